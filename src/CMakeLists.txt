@@ -36,5 +36,4 @@ check_linker_flag(CXX "LINKER:--fatal-warnings,-z,pack-relative-relocs" WXTOKEN_
 target_link_options(wxtoken PRIVATE $<$<BOOL:${WXTOKEN_CAN_PACK_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)
 if(NOT WXTOKEN_SANITIZE)
   target_link_options(wxtoken PRIVATE -static-libstdc++ -static-libgcc)
-  include(warm_first.cmake)
 endif()

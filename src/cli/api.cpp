@@ -1,4 +1,4 @@
-#include "ops/api.hpp"
+#include "cli/api.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -10,10 +10,10 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
+#include "ops/api.hpp"
 #include "ops/subject.hpp"
 
 namespace wxtoken::cli {
@@ -83,6 +83,16 @@ class Destination {
 };
 
 }  // namespace
+
+void declare(Declare add, ApiOptions& options) {
+  add.word("PATH", "", options.path, "Below the app's endpoint, with any query");
+  add.word("--app", "APP", options.app, "Default: the only app, or default_app");
+  auto data = add.word("-d,--data", "DATA", options.data, "POST this JSON; @FILE reads a file, and @- stdin");
+  add.words("-F,--form", "NAME=@FILE", options.form, "Upload a file, or send NAME=VALUE; may be repeated")
+      .excludes(data);
+  add.word("-o,--output", "FILE", options.output, "Write the body here, on success only");
+  add.duration("--timeout", options.timeout, "For the call; default: http.timeout");
+}
 
 int run(const ApiOptions& options, const Common& common) {
   if (options.timeout == 0ms) throw Error(Exit::usage, "--timeout must be more than zero");

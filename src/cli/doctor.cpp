@@ -1,14 +1,14 @@
-#include "ops/doctor.hpp"
+#include "cli/doctor.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
-#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
+#include "ops/doctor.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -26,6 +26,10 @@ bool show(const ops::Checks& checks) {
 }
 
 }  // namespace
+
+void declare(Declare add, DoctorOptions& options) {
+  add.words("APP", "", options.apps, "The apps to check; default: all");
+}
 
 int run(const DoctorOptions& options, const Common& common) {
   config::Config config;

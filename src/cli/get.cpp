@@ -1,8 +1,9 @@
+#include "cli/get.hpp"
+
 #include <unistd.h>
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "config/app_table.hpp"
 #include "config/load.hpp"
@@ -33,6 +34,15 @@ Json as_json(const ops::Subject& subject, const token::Token& token, bool from_r
 }
 
 }  // namespace
+
+void declare(Declare add, GetOptions& options) {
+  add.word("APP", "", options.app, "Default: the only app, or default_app");
+  add.word("--ticket", "TYPE", options.ticket, "Print a ticket: jsapi, wx_card or agent_config");
+  add.duration("--min-ttl", options.min_ttl, "Fail unless it lives this much longer");
+  add.word("--rejected", "-", options.rejected, "Read a token that the API refused from stdin; print another");
+  add.flag("--json", options.json, "Print JSON, with the expiry");
+  add.flag("--local", options.local, "Answer from this host's copy while that is certain");
+}
 
 int run(const GetOptions& options, const Common& common) {
   config::Config config = config::load(common.config_path);

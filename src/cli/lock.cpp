@@ -1,15 +1,15 @@
+#include "cli/lock.hpp"
+
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
 #include "lock/job.hpp"
 #include "ops/locks.hpp"
 
-// `lock` and `unlock`.
 namespace wxtoken::cli {
 namespace {
 
@@ -17,6 +17,13 @@ constexpr Millis default_ttl = 2min;  // longer than a usual failover
 
 void require(bool condition, const std::string& message) {
   if (!condition) throw Error(Exit::usage, message);
+}
+
+void declare_which(Declare add, WhichLock& which, const char* owner_help) {
+  add.word("NAME", "", which.name, "The lock's name");
+  auto app = add.word("--app", "APP", which.app, "The lock that refresh takes for this app, in place of NAME");
+  add.word("--owner", "ID", which.owner, owner_help);
+  add.flag("--local", which.local, "A lock on this host alone, in state_dir").excludes(app);
 }
 
 void validate(const WhichLock& which, bool has_command) {
@@ -127,6 +134,19 @@ int run_job(lock::Lock& lock, lock::Signals& signals, const LockOptions& options
 
 }  // namespace
 
+void declare(Declare add, LockOptions& options) {
+  declare_which(add, options.which, "Extend the lock that this owner holds");
+  add.duration("--ttl", options.ttl, "The lease; default 2m");
+  add.duration("-w,--wait", options.wait, "Queue for up to this long");
+  auto hold = add.duration("--hold", options.hold, "Keep the lock this long from the start if CMD succeeds");
+  add.duration("--once", options.once, "Keep the lock this long from the start whatever happens").excludes(hold);
+  add.word("--desc", "TEXT", options.description, "What the lock is held for");
+  add.word("--user", "NAME", options.user, "Who holds it; default: the login name");
+  add.word("--message", "TEXT", options.message, "Shown to those who are refused");
+  add.exit_status("-E,--busy-exit", options.busy_exit, "The exit status if the lock is busy; default 75");
+  add.flag("-q,--quiet", options.quiet, "Say nothing if the lock is busy");
+}
+
 int run(const LockOptions& options, const Common& common) {
   validate(options);
   const WhichLock& which = options.which;
@@ -158,6 +178,11 @@ int run(const LockOptions& options, const Common& common) {
   if (!options.command.empty()) return run_job(lock, signals, options, place.title, common.log);
   print_owner(lock);
   return 0;
+}
+
+void declare(Declare add, UnlockOptions& options) {
+  declare_which(add, options.which, "Free the lock if this owner holds it");
+  add.flag("--force", options.force, "Free it whoever holds it");
 }
 
 int run(const UnlockOptions& options, const Common& common) {

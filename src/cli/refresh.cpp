@@ -1,7 +1,8 @@
+#include "cli/refresh.hpp"
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "config/load.hpp"
@@ -107,6 +108,13 @@ void run_dry(ops::Session& session, ops::RefreshMode mode) {
 }
 
 }  // namespace
+
+void declare(Declare add, RefreshOptions& options) {
+  add.words("APP", "", options.apps, "The apps to renew; default: all");
+  auto now = add.flag("--now", options.now, "Ignore any backoff, and re-ask where that is harmless");
+  add.flag("--force", options.force, "Replace the token although it works, as after a leak").excludes(now);
+  add.flag("--dry-run", options.dry_run, "Say what would be fetched and published, and why");
+}
 
 int run(const RefreshOptions& options, const Common& common) {
   config::Config config = config::load(common.config_path);

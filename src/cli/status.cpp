@@ -1,4 +1,5 @@
-#include "cli/commands.hpp"
+#include "cli/status.hpp"
+
 #include "cli/output.hpp"
 #include "cli/report.hpp"
 #include "config/load.hpp"
@@ -50,6 +51,18 @@ ops::Health report(const StatusOptions& options, const Common& common) {
 }
 
 }  // namespace
+
+void declare(Declare add, StatusOptions& options) {
+  add.words("APP", "", options.names, "The apps to show, or with --locks the locks; default: all");
+  auto json = add.flag("--json", options.json, "Print JSON");
+  auto history = add.flag("--history", options.history, "Show the last renewals and failures");
+  auto locks = add.flag("--locks", options.locks, "Show who holds which lock").excludes(history);
+  add.flag("--local", options.local, "With --locks: this host's own locks").needs(locks);
+  add.flag("--prometheus", options.prometheus, "Print Prometheus metrics")
+      .excludes(json)
+      .excludes(history)
+      .excludes(locks);
+}
 
 // Any failure is "unknown", and the formats that programs read still get an answer.
 int run(const StatusOptions& options, const Common& common) {

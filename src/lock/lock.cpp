@@ -7,16 +7,16 @@ namespace wxtoken::lock {
 Lock::Lock(store::Store& store, System& system, const store::LockKeys& keys, Claim claim, store::Durability durability)
     : store_(store),
       system_(system),
-      lease_cell_(store, keys.lease),
-      queue_cell_(store, keys.queue),
+      lease_key_(store, keys.lease),
+      queue_key_(store, keys.queue),
       wake_(keys.wake),
       claim_(std::move(claim)),
       durability_(durability) {}
 
 bool Lock::available() {
-  auto snapshots = store_.read_many({lease_cell_.key(), queue_cell_.key()});
-  lease_cell_.absorb(lease_, std::move(snapshots[0]));
-  queue_cell_.absorb(queue_, std::move(snapshots[1]));
+  auto snapshots = store_.read_many({lease_key_.name(), queue_key_.name()});
+  lease_key_.absorb(lease_, std::move(snapshots[0]));
+  queue_key_.absorb(queue_, std::move(snapshots[1]));
   return may_take(lease_.record, queue_.record, claim_.holder.owner, lease_.now());
 }
 
@@ -37,10 +37,10 @@ bool Lock::try_take() {
 
 bool Lock::grab() {
   if (auto error =
-          error_from([&] { lease_cell_.swap(lease_, granted(lease_.record, claim_, lease_.now()), durability_); })) {
+          error_from([&] { lease_key_.swap(lease_, granted(lease_.record, claim_, lease_.now()), durability_); })) {
     // A write that the replicas did not confirm still stands on the primary.
     best_effort([&] {
-      lease_ = lease_cell_.read();
+      lease_ = lease_key_.read();
       end_lease_of(claim_.holder.owner, 0ms, store::Durability::relaxed);
     });
     throw std::move(*error);
@@ -90,17 +90,17 @@ bool Lock::join(LocalTime deadline, const std::function<bool()>& interrupted) {
   const std::string& owner = claim_.holder.owner;
   if (queue_.record.has(owner)) {
     const bool fades = queue_.snapshot.ttl < std::min(linger, queue_.record.keep(queue_.now()) / 2);
-    if (fades) queue_cell_.swap(queue_, queue_.record);
+    if (fades) queue_key_.swap(queue_, queue_.record);
     return true;
   }
   // A crowd that arrives together spreads out, or each success would cost a failure of all the others.
   for (Millis spread = 1ms; system_.now() < deadline && !interrupted(); spread = std::min(4 * spread, turn)) {
     const auto next =
         joined(queue_.record, {owner, queue_.now(), queue_.now() + (deadline - queue_.snapshot.asked)}, queue_.now());
-    if (!next || queue_cell_.swap(queue_, *next)) break;
+    if (!next || queue_key_.swap(queue_, *next)) break;
     system_.sleep(
         std::min(Millis{system_.random() % static_cast<std::uint64_t>(spread.count())}, deadline - system_.now()));
-    queue_cell_.absorb(queue_, store_.read(queue_cell_.key()));
+    queue_key_.absorb(queue_, store_.read(queue_key_.name()));
   }
   return queue_.record.has(owner);
 }
@@ -109,23 +109,23 @@ bool Lock::join(LocalTime deadline, const std::function<bool()>& interrupted) {
 void Lock::leave_queue(const std::vector<std::string>& owners) {
   const LocalTime deadline = system_.now() + turn;
   best_effort([&] {
-    queue_cell_.update(queue_, [&](const Queue& queue, StoreTime) {
+    queue_key_.update(queue_, [&](const Queue& queue, StoreTime) {
       return system_.now() < deadline ? without(queue, owners) : std::nullopt;
     });
   });
 }
 
 bool Lock::extend() {
-  lease_ = lease_cell_.read();
+  lease_ = lease_key_.read();
   const auto extension = [&](const Lease& lease, StoreTime now) { return extended(lease, claim_, now); };
-  if (!lease_cell_.update(lease_, extension, durability_)) return false;
+  if (!lease_key_.update(lease_, extension, durability_)) return false;
   safe_until_ = lease_.snapshot.local(lease_.record.deadline);
   return true;
 }
 
 // As durable as the taking: a release that a failover loses keeps everyone out for a whole lease.
 bool Lock::release(Millis keep_from_start) {
-  lease_ = lease_cell_.read();
+  lease_ = lease_key_.read();
   return end_lease_of(claim_.holder.owner, keep_from_start, durability_);
 }
 
@@ -134,7 +134,7 @@ void Lock::abandon() {
 }
 
 std::optional<store::Seen<Lease>> Lock::break_open() {
-  lease_ = lease_cell_.read();
+  lease_ = lease_key_.read();
   store::Seen<Lease> before = lease_;
   if (!end_lease_of(before.record.holder.owner, 0ms, durability_)) return std::nullopt;
   return before;
@@ -143,14 +143,14 @@ std::optional<store::Seen<Lease>> Lock::break_open() {
 bool Lock::end_lease_of(const std::string& owner, Millis keep, store::Durability durability) {
   if (!lease_.record.held_by(owner, lease_.now())) return false;
   // From here on it counts as ours: if the swap's reply is lost, the retry may find the next holder already in place.
-  lease_cell_.update(
+  lease_key_.update(
       lease_,
       [&](const Lease& lease, StoreTime now) {
         return lease.held_by(owner, now) ? std::optional{released(lease, keep, now)} : std::nullopt;
       },
       durability);
   best_effort([&] {
-    queue_cell_.absorb(queue_, store_.read(queue_cell_.key()));
+    queue_key_.absorb(queue_, store_.read(queue_key_.name()));
     if (const Line next = line(); !next.waiting.empty()) store_.ring(wake_ + next.waiting.front().owner);
   });
   return true;

@@ -4,8 +4,8 @@
 
 #include "base/system.hpp"
 #include "lock/queue.hpp"
-#include "store/cell.hpp"
 #include "store/keys.hpp"
+#include "store/record_key.hpp"
 
 namespace wxtoken::lock {
 
@@ -46,8 +46,8 @@ class Lock {
 
   store::Store& store_;
   System& system_;
-  store::Cell<Lease> lease_cell_;
-  store::Cell<Queue> queue_cell_;
+  store::RecordKey<Lease> lease_key_;
+  store::RecordKey<Queue> queue_key_;
   std::string wake_;
   Claim claim_;
   store::Durability durability_;

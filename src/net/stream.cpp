@@ -5,7 +5,6 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -83,20 +82,9 @@ Fd connect_to(const Endpoint& endpoint, LocalTime deadline) {
   return socket;
 }
 
-// A server on this host answers about as fast as a CPU falls asleep and wakes again, so it pays to stay awake for that
-// long, unless the server needs this CPU.
-void spin_for_reply(int socket) {
-  constexpr auto limit = 100us;
-  cpu_set_t cpus{};
-  if (::sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < 2) return;
-  const auto deadline = std::chrono::steady_clock::now() + limit;
-  while (!ready(socket, POLLIN, LocalTime{}) && std::chrono::steady_clock::now() < deadline) {
-  }
-}
-
 class PlainStream final : public Stream {
  public:
-  PlainStream(Fd socket, bool is_local) : socket_(std::move(socket)), may_spin_(is_local) {}
+  explicit PlainStream(Fd socket) : socket_(std::move(socket)) {}
 
   void write(std::string_view bytes, LocalTime deadline) override {
     while (!bytes.empty()) {
@@ -112,7 +100,6 @@ class PlainStream final : public Stream {
   }
 
   std::size_t read(std::span<char> buffer, LocalTime deadline) override {
-    if (std::exchange(may_spin_, false)) spin_for_reply(socket_.get());
     while (ready(socket_.get(), POLLIN, deadline)) {
       const ssize_t count = ::recv(socket_.get(), buffer.data(), buffer.size(), 0);
       if (count > 0) return static_cast<std::size_t>(count);
@@ -124,7 +111,6 @@ class PlainStream final : public Stream {
 
  private:
   Fd socket_;
-  bool may_spin_;  // only for the first reply, which bounds what a busy host can waste
 };
 
 }  // namespace
@@ -145,8 +131,6 @@ Fd dial(const Address& address, LocalTime deadline) {
 
 void time_out() { throw Outage("timed out"); }
 
-std::unique_ptr<Stream> plain_stream(Fd socket, const Address& peer) {
-  return std::make_unique<PlainStream>(std::move(socket), peer.is_unix() || is_loopback(peer.host));
-}
+std::unique_ptr<Stream> plain_stream(Fd socket) { return std::make_unique<PlainStream>(std::move(socket)); }
 
 }  // namespace wxtoken::net

@@ -27,6 +27,6 @@ Fd dial(const Address& address, LocalTime deadline);
 // The failure of a peer that let a deadline pass.
 [[noreturn]] void time_out();
 
-std::unique_ptr<Stream> plain_stream(Fd socket, const Address& peer);
+std::unique_ptr<Stream> plain_stream(Fd socket);
 
 }  // namespace wxtoken::net

@@ -47,7 +47,7 @@ void Connection::open(const Options& options, Peer peer) {
     const LocalTime deadline = real_system().now() + timeout_;
     Fd socket = net::dial(address_, deadline);
     return options.tls ? options.tls->connect(std::move(socket), address_.host, deadline)
-                       : net::plain_stream(std::move(socket), address_);
+                       : net::plain_stream(std::move(socket));
   });
   decoder_ = Decoder();
   may_want_tls_ = !options.tls && !address_.is_unix();

@@ -3,13 +3,13 @@
 namespace wxtoken::store {
 
 Breaker::Breaker(Store& local, System& system, std::string_view server, BreakerOptions options)
-    : system_(system), cell_(local, "breaker:" + std::string(server)), options_(options) {}
+    : system_(system), record_key_(local, "breaker:" + std::string(server)), options_(options) {}
 
 template <class Change>
 void Breaker::update(const Change& change) {
   best_effort([&] {
-    auto seen = cell_.read();
-    cell_.update(seen, change);
+    auto seen = record_key_.read();
+    record_key_.update(seen, change);
   });
 }
 

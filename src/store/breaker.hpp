@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/system.hpp"
-#include "store/cell.hpp"
+#include "store/record_key.hpp"
 
 namespace wxtoken::store {
 
@@ -46,7 +46,7 @@ class Breaker {
   void update(const Change& change);
 
   System& system_;
-  Cell<State> cell_;
+  RecordKey<State> record_key_;
   BreakerOptions options_;
 };
 

@@ -60,11 +60,11 @@ Record copy_of(const Seen& shared, const Rules& rules, const store::Snapshot& lo
 }
 
 Copy::Copy(store::Store& local, const Credential& credential)
-    : rules_(credential.rules), local_(local), cell_(local, credential.keys.record) {
+    : rules_(credential.rules), local_(local), record_key_(local, credential.keys.record) {
   usable_ = best_effort([&] {
-    seen_ = cell_.read();
+    seen_ = record_key_.read();
     // After this host's clock was set back, the copy's deadlines would come too late.
-    cell_.update(seen_, [](const Record& copy, StoreTime now) {
+    record_key_.update(seen_, [](const Record& copy, StoreTime now) {
       const bool from_the_future = std::max(copy.copied_at, copy.asked_at) > now + clock_tolerance;
       return from_the_future ? std::optional{Record{}} : std::nullopt;
     });
@@ -83,11 +83,12 @@ bool Copy::mirror(const Seen& shared, bool note_check) {
   if (is_behind(shared, seen_) || matches(shared, note_check)) return true;
   // Losing the swap means that a later reader has written.
   bool written = false;
-  const bool writable = best_effort([&] { written = cell_.swap(seen_, copy_of(shared, rules_, seen_.snapshot)); });
+  const bool writable =
+      best_effort([&] { written = record_key_.swap(seen_, copy_of(shared, rules_, seen_.snapshot)); });
   // On a full disk, no copy is better than one that vouches for a token that Redis no longer does.
   const Record& latest = shared.record;
   const bool misleads = latest.value != seen_.record.value || latest.is_dead() || latest.certainty.unsettled;
-  if (!writable && misleads) local_.discard(cell_.key());
+  if (!writable && misleads) local_.discard(record_key_.name());
   return written;
 }
 

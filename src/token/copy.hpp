@@ -27,7 +27,7 @@ class Copy {
 
   const Rules& rules_;
   store::Store& local_;
-  store::Cell<Record> cell_;
+  store::RecordKey<Record> record_key_;
   Seen seen_;
   bool usable_ = false;
 };

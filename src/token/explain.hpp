@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lock/lease.hpp"
-#include "store/cell.hpp"
+#include "store/record_key.hpp"
 #include "token/record.hpp"
 
 // A record's state in words, for `get`, `refresh` and `status` alike.

@@ -5,13 +5,13 @@ namespace wxtoken::token {
 Ledger::Ledger(const Context& context, store::Store& store, Knowledge knowledge)
     : context_(context),
       store_(store),
-      cell_(store, context.credential.keys.record),
+      record_key_(store, context.credential.keys.record),
       knowledge_(std::move(knowledge)) {}
 
 const Seen& Ledger::read() {
-  seen_ = cell_.read();
+  seen_ = record_key_.read();
   const auto inform = [&](const Record& record, StoreTime now) { return informed(record, knowledge_, now); };
-  amended_ = !best_effort([&] { cell_.update(seen_, inform); });
+  amended_ = !best_effort([&] { record_key_.update(seen_, inform); });
   if (amended_) {
     seen_.record = inform(seen_.record, seen_.now()).value_or(seen_.record);
   } else {
@@ -21,8 +21,8 @@ const Seen& Ledger::read() {
 }
 
 const Seen* Ledger::peek() {
-  auto snapshot = store_.peek(cell_.key());
-  if (!snapshot || !best_effort([&] { seen_ = cell_.decode(std::move(*snapshot)); })) return nullptr;
+  auto snapshot = store_.peek(record_key_.name());
+  if (!snapshot || !best_effort([&] { seen_ = record_key_.decode(std::move(*snapshot)); })) return nullptr;
   return informed(seen_.record, knowledge_, seen_.now()) ? nullptr : &seen_;
 }
 
@@ -41,10 +41,10 @@ void Ledger::note(Event event) {
   event.host = context_.host;
   event.trace = context_.log.trace();
   best_effort([&] {
-    const store::Cell<History> cell(store_, context_.credential.keys.history);
-    auto seen = cell.read();
+    const store::RecordKey<History> record_key(store_, context_.credential.keys.history);
+    auto seen = record_key.read();
     event.at = seen.now();
-    cell.update(seen, [&](History history, StoreTime) {
+    record_key.update(seen, [&](History history, StoreTime) {
       if (history.events.size() >= History::max_events) history.events.erase(history.events.begin());
       history.events.push_back(event);
       return history;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lock/lock.hpp"
-#include "store/cell.hpp"
+#include "store/record_key.hpp"
 #include "token/context.hpp"
 #include "token/history.hpp"
 #include "token/transitions.hpp"
@@ -25,13 +25,13 @@ class Ledger {
   // Whether that holds knowledge which the store refused to take.
   [[nodiscard]] bool is_amended() const { return amended_; }
 
-  bool swap(Record next, store::Durability durability) { return cell_.swap(seen_, std::move(next), durability); }
+  bool swap(Record next, store::Durability durability) { return record_key_.swap(seen_, std::move(next), durability); }
 
-  // Reads afresh, then applies `change` as Cell::update does.
+  // Reads afresh, then applies `change` as RecordKey::update does.
   template <class Change>
   bool update(const Change& change, store::Durability durability = store::Durability::relaxed) {
     read();
-    return cell_.update(seen_, change, durability);
+    return record_key_.update(seen_, change, durability);
   }
 
   // For a token that was fetched but could not be stored.
@@ -52,7 +52,7 @@ class Ledger {
  private:
   const Context& context_;
   store::Store& store_;
-  store::Cell<Record> cell_;
+  store::RecordKey<Record> record_key_;
   Knowledge knowledge_;
   Seen seen_;
   bool amended_ = false;  // `seen_.record` is ahead of its snapshot

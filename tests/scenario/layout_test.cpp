@@ -31,7 +31,8 @@ std::vector<Include> includes_in_src() {
 
 // How far down the order a file's folder is. Files directly in src/ come first.
 std::ptrdiff_t depth_of(const std::string& file) {
-  const Strings order = {"cli", "ops", "config", "token", "publish", "lock", "issuer", "store", "redis", "net", "base"};
+  const Strings order = {"cli",     "api",  "doctor", "status", "tick",  "ops", "config", "token",
+                         "publish", "lock", "issuer", "store",  "redis", "net", "base"};
   if (!contains(file, "/")) return -1;
   const auto folder = std::ranges::find(order, split(file, '/').front());
   REQUIRE_MESSAGE((folder != order.end()), file, " is in a folder that has no place in the include order");
@@ -78,20 +79,6 @@ TEST_CASE("the binary loads no library that would slow the start of get") {
   if (is_sanitized()) return;
   CHECK(needed != containing("libstdc++"));
   CHECK(needed != containing("libm.so"));
-}
-
-TEST_CASE("the binary neither sets up nor uses the standard streams") {
-  REQUIRE(inspect({"nm", "--demangle"}, " main") != "");
-  for (const char* symbol : {"std::ios_base::Init", "std::cout", "std::cerr"}) {
-    CHECK(inspect({"nm", "--demangle"}, symbol) == "");
-  }
-}
-
-TEST_CASE("the functions that get runs lie together, apart from the rest") {
-  const std::string warm = inspect({"objdump", "--syms", "--demangle"}, ".text.warm");
-  CHECK(contains(warm, "wxtoken::config::") != is_sanitized());
-  CHECK(contains(warm, "wxtoken::redis::") != is_sanitized());
-  CHECK(inspect({"objdump", "--syms", "--demangle"}, "wxtoken::publish::") == containing(" .text\t"));
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "store/cell.hpp"
 #include "store/file_store.hpp"
+#include "store/record_key.hpp"
 #include "store/redis_store.hpp"
 #include "support/memory_store.hpp"
 #include "support/redis_server.hpp"
@@ -50,9 +50,9 @@ Snapshot put(Store& store, const std::string& key, const std::string& value, Mil
   return store.swap(key, store.read(key).value, value, keep, Durability::confirmed);
 }
 
-void increment(const Cell<Counter>& cell) {
-  auto seen = cell.read();
-  cell.update(seen, [](Counter counter, StoreTime) {
+void increment(const RecordKey<Counter>& record_key) {
+  auto seen = record_key.read();
+  record_key.update(seen, [](Counter counter, StoreTime) {
     ++counter.count;
     counter.writer = real_system().random_id();
     return counter;
@@ -110,16 +110,16 @@ TEST_CASE_TEMPLATE("any key and any bytes are kept apart and whole ", Fixture, I
 TEST_CASE_TEMPLATE("a record keeps unknown fields; a newer or foreign one is left alone ", Fixture, InMemory, InFiles,
                    InRedis) {
   Fixture fixture;
-  const Cell<Counter> cell(fixture.store, "key");
+  const RecordKey<Counter> record_key(fixture.store, "key");
   put(fixture.store, "key", R"({"kind":"counter","format":1,"count":4,"later":[1]})");
-  increment(cell);
-  CHECK(cell.read().record.count == 5);
-  CHECK(cell.read().record.unknown["later"].dump() == "[1]");
+  increment(record_key);
+  CHECK(record_key.read().record.count == 5);
+  CHECK(record_key.read().record.unknown["later"].dump() == "[1]");
 
   for (const char* value : {R"({"kind":"counter","format":2})", R"({"kind":"lock","format":1})",
                             R"({"kind":"counter","format":1,"count":"4"})", "text", ""}) {
     put(fixture.store, "key", value);
-    thrown(Exit::config, [&] { increment(cell); });
+    thrown(Exit::config, [&] { increment(record_key); });
     CHECK(fixture.store.read("key").value == value);
   }
 }
@@ -135,7 +135,7 @@ TEST_CASE_TEMPLATE("concurrent writers lose no update ", Fixture, InFiles, InRed
       });
     }
   }
-  CHECK(Cell<Counter>(fixture.store, "key").read().record.count == 100);
+  CHECK(RecordKey<Counter>(fixture.store, "key").read().record.count == 100);
 }
 
 TEST_CASE_TEMPLATE("a doorbell rings for its own channel only ", Fixture, InFiles, InRedis) {

@@ -1,4 +1,4 @@
-#include "store/cell.hpp"
+#include "store/record_key.hpp"
 
 #include <fmt/core.h>
 

@@ -30,11 +30,11 @@ struct Seen {
 
 // One key that holds a Record: a stored struct with a `kind`, and a `keep(now)` that says how long it is worth keeping.
 template <Stored Record>
-class Cell {
+class RecordKey {
  public:
-  Cell(Store& store, std::string key) : store_(&store), key_(std::move(key)) {}
+  RecordKey(Store& store, std::string key) : store_(&store), key_(std::move(key)) {}
 
-  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] const std::string& name() const { return key_; }
 
   [[nodiscard]] Seen<Record> read() const { return decode(store_->read(key_)); }
 
@@ -97,8 +97,8 @@ std::vector<Reading<Record>> read_each(Store& store, const std::vector<std::stri
   auto snapshots = store.read_many(keys);
   std::vector<Reading<Record>> readings(keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const Cell<Record> cell(store, keys[i]);
-    readings[i].error = error_from([&] { cell.absorb(readings[i].seen, std::move(snapshots[i])); });
+    const RecordKey<Record> record_key(store, keys[i]);
+    readings[i].error = error_from([&] { record_key.absorb(readings[i].seen, std::move(snapshots[i])); });
   }
   return readings;
 }
