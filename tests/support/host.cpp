@@ -8,6 +8,8 @@ namespace wxtoken::test {
 
 std::string wxtoken_binary() { return env_or("WXTOKEN_TEST_BINARY", WXTOKEN_BINARY); }
 
+std::string released_binary() { return source_path("build-released/wxtoken"); }
+
 Host::Host(std::string name, const Strings& sections) : name_(std::move(name)) {
   ::mkdir(state_dir().c_str(), S_IRWXU);
   configure(sections);
@@ -17,7 +19,7 @@ void Host::configure(const Strings& sections) const {
   write_file(config_file(), setting("host", name_) + setting("state_dir", state_dir()) + join(sections, "\n") + "\n");
 }
 
-Strings Host::command(const Strings& args) const { return concat({wxtoken_binary(), "--config", config_file()}, args); }
+Strings Host::command(const Strings& args) const { return concat({binary_, "--config", config_file()}, args); }
 
 Result Host::run(const Strings& args, const RunOptions& options) const { return start(args, options).wait(); }
 

@@ -11,6 +11,9 @@ namespace wxtoken::test {
 /// The binary under test: $WXTOKEN_TEST_BINARY, or else the one in this build directory.
 std::string wxtoken_binary();
 
+/// The binary that released format 1, as scripts/build-released leaves it.
+std::string released_binary();
+
 /// One machine of a fleet, with its own name, config file and state directory.
 class Host {
  public:
@@ -20,6 +23,10 @@ class Host {
 
   /// Replaces the config, and keeps the state.
   void configure(const Strings& sections) const;
+
+  /// Makes this a host that has not been upgraded, and upgrades it.
+  void use_released_binary() { binary_ = released_binary(); }
+  void upgrade() { binary_ = wxtoken_binary(); }
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// A path beside the config file, for secret files, apps.d or a test's own use.
@@ -42,6 +49,7 @@ class Host {
 
  private:
   std::string name_;
+  std::string binary_ = wxtoken_binary();
   TempDir dir_;
 };
 
