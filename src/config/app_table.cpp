@@ -66,14 +66,15 @@ std::optional<std::string> ticket_flaw(const issuer::Account& account, const std
 App read_app(const std::string& name, const Table& table, const Config& config) {
   const std::string provider = table.choice("provider", issuer::provider_names()).value_or("wechat");
   Keys keys = provider_keys(provider);
-  keys.insert(keys.end(),
-              {"provider", "appid", "endpoints", "allow_http", "overlap", "renew_every", "trust_copy", "publish"});
+  keys.insert(keys.end(), {"provider", "appid", "endpoints", "allow_http", "overlap", "renew_every", "probe_every",
+                           "trust_copy", "publish"});
   table.allow(keys, {"secret"});
 
   App app{.name = name,
           .file = table.file(),
           .account = read_account(table, provider, table.flag("allow_http").value_or(config.allow_http)),
           .renew_every = table.duration("renew_every"),
+          .probe_every = table.duration("probe_every"),
           .trust_copy = table.flag("trust_copy").value_or(false)};
   for (const std::string& ticket : table.labels("tickets")) keep_fresh(app, ticket, table, "tickets");
   const std::vector<Table> entries = table.tables("publish");

@@ -17,6 +17,7 @@ struct App {
   std::string file;  // that defines it; empty for the environment
   issuer::Account account;
   std::optional<Millis> renew_every;
+  std::optional<Millis> probe_every;
   bool trust_copy = false;
   std::vector<std::string> tickets;  // kept fresh by `refresh`
   std::vector<publish::Target> publish;

@@ -79,7 +79,8 @@ void describe(issuer::Provider& provider, const Table& app, const issuer::Accoun
   }
   grant.lifetime = app.duration("lifetime");
   using enum issuer::Refetch;
-  grant.refetch = app.named<issuer::Refetch>("refetch", {{"replaces", replaces}, {"same", same}, {"adds", adds}})
+  grant.refetch = app.named<issuer::Refetch>(
+                         "refetch", {{"replaces", replaces}, {"same", same}, {"extends", extends}, {"adds", adds}})
                       .value_or(grant.refetch);
   grant.window = app.duration("window", 0ms).value_or(0ms);
   if (app.has("window") && grant.refetch != same) app.fail("window", R"(needs `refetch = "same"`)");

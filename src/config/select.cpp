@@ -98,7 +98,8 @@ void add_from_directory(Config& config, const std::vector<std::string>& names, c
       throw Error(Exit::config, fmt::format("{}: the app `{}` is also defined in {}: keep one", app.file, app.name,
                                             first->second->file));
     }
-    if (const auto [first, fresh] = by_identity.emplace(app.account.identity(), &app); !fresh) {
+    if (const auto [first, fresh] = by_identity.emplace(app.account.identity() + app.account.request_digest(), &app);
+        !fresh) {
       throw Error(Exit::config,
                   fmt::format("{}: the apps `{}` and `{}` have the same identity, and so one token: keep one", app.file,
                               first->second->name, app.name));

@@ -25,6 +25,10 @@ struct Account {
 
   // Equal on every host that means the same token, whatever each calls the app.
   [[nodiscard]] std::string identity() const;
+
+  // Tells apart two `http` apps of one identity that ask for different tokens. It covers the request as the config
+  // spells it out, with its placeholders unfilled and in any order of keys. Empty if the config spells out none.
+  [[nodiscard]] std::string request_digest() const;
 };
 
 }  // namespace wxtoken::issuer

@@ -23,6 +23,7 @@ Provider tencent() {
           .authorize = with_token(""),
           .error_at = "/errcode",
           .message_at = "/errmsg",
+          .quota_codes = {"45009", "45011", "45033"},
           .errors_are_listed = true};
 }
 

@@ -31,7 +31,7 @@ Fetched HttpIssuer::fetch(const FetchOptions& options) {
 
   net::Request request = build_request(call, base, account_, credentials);
   request.timeout = options.timeout;
-  request.repeatable = grant_.refetch == Refetch::same && !options.forced;
+  request.repeatable = (grant_.refetch == Refetch::same || grant_.refetch == Refetch::extends) && !options.forced;
   return read_grant(exchange(http_, request, *account_.provider, credentials), grant_);
 }
 
@@ -48,7 +48,7 @@ Verdict HttpIssuer::probe(const Secret& token, Millis timeout) {
     request.repeatable = true;
     const Exchange reply = exchange(http_, request, *account_.provider, credentials);
     verdict = read_probe(reply, *probe);
-    if (verdict.liveness != Liveness::unknown) break;
+    if (verdict.liveness != Liveness::unknown || verdict.quota) break;  // the endpoints share one quota
   }
   return verdict;
 }

@@ -28,6 +28,7 @@ struct Trouble {
   bool nothing_issued = false;  // proven; otherwise the request may have replaced the token
   bool concerns_fleet = false;  // other hosts would fare no better
   bool dead_token = false;      // the access token that a ticket fetch carried
+  bool quota = false;           // refused because of a quota or a rate limit
   Millis wait{};                // that the issuer named
 
   [[nodiscard]] Exit exit() const { return refusal ? Exit::refused : Exit::unavailable; }
@@ -47,6 +48,7 @@ enum class Liveness { alive, dead, unknown };
 struct Verdict {
   Liveness liveness = Liveness::unknown;
   std::string why_unknown;
+  bool quota = false;  // unknown, since the probe was refused because of a quota or a rate limit
 };
 
 // The source of one token or one ticket.

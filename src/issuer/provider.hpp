@@ -17,6 +17,7 @@ namespace wxtoken::issuer {
 // What a second fetch does to the token of the first.
 enum class Refetch {
   same,      // returns it again, until (nearly) its end
+  extends,   // returns it again, with a whole new lifetime
   adds,      // issues another, and both live
   replaces,  // kills it, after the overlap
 };
@@ -93,7 +94,8 @@ struct Provider {
   std::string error_at;  // absent, 0, false or "" there means success
   std::string message_at;
   std::span<const KnownError> errors;
-  std::vector<std::string> dead_codes;  // in reply to a request that carried a token
+  std::vector<std::string> dead_codes;   // in reply to a request that carried a token
+  std::vector<std::string> quota_codes;  // that say we have asked too often
   // Then only its codes count, and a bare HTTP status is some gateway's. Without such a table, an error reply is taken
   // as a refusal of the caller, and HTTP 401 as a dead token.
   bool errors_are_listed = false;

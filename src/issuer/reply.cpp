@@ -106,6 +106,7 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
                   // A status without a code may come from this host's proxy.
                   .concerns_fleet = error.fault == Fault::account || (error.fault == Fault::busy && !code.empty()),
                   .dead_token = error.fault == Fault::dead_token,
+                  .quota = response.status == 429 || std::ranges::count(provider.quota_codes, code) != 0,
                   .wait = std::max(error.wait, response.retry_after)};
   std::string cause = code.empty() ? fmt::format("HTTP {}", response.status) : trouble.errcode;
   if (listed == provider.errors.end() && !is_dead_code && !text.empty()) cause += ", " + abbreviate(text, 160);
@@ -169,7 +170,7 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant) {
 Verdict read_probe(const Exchange& exchange, const Probe& probe) {
   const Json body = body_of(exchange);
   if (auto trouble = trouble_in(exchange, body)) {
-    return {trouble->dead_token ? Liveness::dead : Liveness::unknown, std::move(trouble->message)};
+    return {trouble->dead_token ? Liveness::dead : Liveness::unknown, std::move(trouble->message), trouble->quota};
   }
   if (probe.alive_at.empty()) return {Liveness::alive};
   const Json sign = body.at(probe.alive_at);
