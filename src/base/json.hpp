@@ -35,6 +35,9 @@ class Json {
   static Json array(const std::vector<Json>& items);
   // Nothing if `text` is not JSON, or nests deeper than `max_depth`.
   static std::optional<Json> parse(std::string_view text);
+  // For a server's reply. As `parse`, but a string may also hold control characters, bytes that are not UTF-8, and
+  // escapes that are not valid. What cannot be read there becomes U+FFFD.
+  static std::optional<Json> parse_leniently(std::string_view text);
   // Whether `at` understands this RFC 6901 pointer.
   static bool is_pointer(const std::string& pointer);
 

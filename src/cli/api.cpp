@@ -8,12 +8,12 @@
 #include <cstdlib>
 #include <memory>
 
+#include "api/call.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "ops/api.hpp"
 #include "ops/subject.hpp"
 
 namespace wxtoken::cli {
@@ -21,8 +21,8 @@ namespace {
 
 // Read whole beforehand, so that a second sending has the same body.
 std::string contents_of(const std::string& source) {
-  return source == "-" ? read_all(STDIN_FILENO, "stdin", ops::max_api_bytes, Exit::usage)
-                       : read_file(source, ops::max_api_bytes, Exit::usage);
+  return source == "-" ? read_all(STDIN_FILENO, "stdin", api::max_api_bytes, Exit::usage)
+                       : read_file(source, api::max_api_bytes, Exit::usage);
 }
 
 net::FormPart form_part(const std::string& argument) {
@@ -97,7 +97,7 @@ void declare(Declare add, ApiOptions& options) {
 int run(const ApiOptions& options, const Common& common) {
   if (options.timeout == 0ms) throw Error(Exit::usage, "--timeout must be more than zero");
   if (options.output == "") throw Error(Exit::usage, "-o needs a file");
-  ops::ApiCall call{.path = ops::api_path(options.path.value_or("")), .body = options.data, .timeout = options.timeout};
+  api::ApiCall call{.path = api::api_path(options.path.value_or("")), .body = options.data, .timeout = options.timeout};
   if (options.data && options.data->starts_with('@')) call.body = without_bom(contents_of(options.data->substr(1)));
   for (const std::string& argument : options.form) call.parts.push_back(form_part(argument));
 
@@ -106,8 +106,8 @@ int run(const ApiOptions& options, const Common& common) {
   Destination destination(options.output.value_or("-"));
   ops::Session session(config, common.log);
   const ops::Subject subject = ops::subject_of(config, app);
-  const ops::ApiReply reply =
-      subject.labelling_errors([&] { return ops::call_api(session, subject, std::move(call)); });
+  const api::ApiReply reply =
+      subject.labelling_errors([&] { return api::call_api(session, subject, std::move(call)); });
   if (reply.error) {
     print(reply.body);
     throw subject.labelled({Exit::failed, *reply.error});

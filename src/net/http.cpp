@@ -100,19 +100,15 @@ Owned<curl_mime> multipart(CURL* handle, const std::vector<FormPart>& parts) {
   return mime;
 }
 
-class CurlHttp final : public Http {
- public:
-  explicit CurlHttp(HttpOptions options) : options_(std::move(options)) {}
+}  // namespace
 
-  void prepare() override {
-    if (handle_) return;
-    proxy_ = options_.proxy.load();
-    handle_ = {curl().curl_easy_init(), curl().curl_easy_cleanup};
+class Http::Handle {
+ public:
+  explicit Handle(const HttpOptions& options) : options_(options), proxy_(options.proxy.load()) {
     if (!handle_) throw Error(Exit::config, "libcurl did not start");
   }
 
-  Response send(const Request& request) override {
-    prepare();
+  Response send(const Request& request) {
     curl().curl_easy_reset(handle_.get());
     Transfer transfer{request};
     const auto headers = header_list(request);
@@ -172,6 +168,8 @@ class CurlHttp final : public Http {
   void set_request(Transfer& transfer) {
     const Request& request = transfer.request;
     set(CURLOPT_URL, request.url.c_str());
+    if (!request.method.empty()) set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    if (request.fresh_connection) set(CURLOPT_FRESH_CONNECT, 1L);
     set(CURLOPT_USERAGENT, "wxtoken/" WXTOKEN_VERSION);
     set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::max(request.timeout, 1ms).count()));  // 0 would mean no limit
     set(CURLOPT_PREREQFUNCTION, &Transfer::before_sending);
@@ -208,13 +206,22 @@ class CurlHttp final : public Http {
     }
   }
 
-  HttpOptions options_;
+  const HttpOptions& options_;
   Secret proxy_;
-  Owned<CURL> handle_{nullptr, nullptr};
+  Owned<CURL> handle_{curl().curl_easy_init(), curl().curl_easy_cleanup};
 };
 
-}  // namespace
+Http::Http(HttpOptions options) : options_(std::move(options)) {}
 
-std::unique_ptr<Http> make_http(HttpOptions options) { return std::make_unique<CurlHttp>(std::move(options)); }
+Http::~Http() = default;
+
+void Http::prepare() {
+  if (!handle_) handle_ = std::make_unique<Handle>(options_);
+}
+
+Response Http::send(const Request& request) {
+  prepare();
+  return handle_->send(request);
+}
 
 }  // namespace wxtoken::net

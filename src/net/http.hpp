@@ -28,8 +28,9 @@ struct FormPart {
   std::optional<std::string> file_name;
 };
 
-// A POST if it has a body or parts, else a GET. Any field may hold a secret.
+// Any field may hold a secret.
 struct Request {
+  std::string method;  // empty: POST if there is a body or parts, else GET
   std::string url;
   Pairs headers;
   std::optional<std::string> body;
@@ -41,6 +42,8 @@ struct Request {
   std::size_t max_reply_bytes = usual_reply_limit;
   // libcurl silently sends a request again when a reused connection dies. Only a harmless request may let it.
   bool repeatable = false;
+  // The server may have closed an idle connection just now, and then nobody knows whether the request arrived.
+  bool fresh_connection = false;
 };
 
 struct Response {
@@ -53,18 +56,23 @@ struct Response {
   Millis retry_after{};
 };
 
+// A libcurl client for one thread, which keeps its connections open. It verifies certificates, follows no redirect, and
+// uses the configured proxy or none, whatever the environment says. libcurl is loaded on first use.
 class Http {
  public:
-  virtual ~Http() = default;
+  explicit Http(HttpOptions options);
+  ~Http();
 
   // Throws only before anything is sent, and no Error but Exit::config.
-  virtual Response send(const Request& request) = 0;
+  Response send(const Request& request);
   // Does the slow part of the set-up, so that it does not count against a lease. Throws as `send` does.
-  virtual void prepare() = 0;
-};
+  void prepare();
 
-// A libcurl client for one thread, which keeps its connections open. It verifies certificates, follows no redirect, and
-// uses the configured proxy or none, whatever the environment says.
-std::unique_ptr<Http> make_http(HttpOptions options);
+ private:
+  class Handle;
+
+  HttpOptions options_;
+  std::unique_ptr<Handle> handle_;
+};
 
 }  // namespace wxtoken::net

@@ -9,7 +9,7 @@ Session::Session(const config::Config& config, Log log)
       log_(std::move(log)),
       embedded_(config.state_dir, store::FileStore::Contents::original),
       copies_(config.state_dir, store::FileStore::Contents::copies),
-      http_(net::make_http(config.http)) {
+      http_(config.http) {
   if (!config.redis) return;
   redis_.emplace(*config.redis);
   breaker_.emplace(copies_, real_system(), config.redis->describe(), config.breaker);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <memory>
 
 #include "config/config.hpp"
 #include "store/file_store.hpp"
@@ -30,7 +29,7 @@ class Session {
   store::Snapshot sample();
 
   token::Stores stores();
-  net::Http& http() { return *http_; }
+  net::Http& http() { return http_; }
 
   // With a cause, the next errand goes straight to the local copies. A Cluster may have lost only one shard, so there
   // it first tries its own keys, briefly.
@@ -44,7 +43,7 @@ class Session {
   std::optional<store::RedisStore> redis_;
   std::optional<store::Breaker> breaker_;
   std::map<std::int64_t, store::RedisStore> databases_;
-  std::unique_ptr<net::Http> http_;
+  net::Http http_;
   std::optional<std::string> outage_;
 };
 

@@ -3,13 +3,13 @@
 #include <array>
 #include <stdexcept>
 
+#include "api/call.hpp"
 #include "base/text.hpp"
 #include "config/load.hpp"
 #include "issuer/builtin.hpp"
 #include "issuer/reply.hpp"
 #include "lock/queue.hpp"
 #include "net/url.hpp"
-#include "ops/api.hpp"
 #include "redis/codec.hpp"
 #include "store/state_file.hpp"
 #include "token/backoff.hpp"
@@ -52,7 +52,7 @@ void argument(std::string_view input) {
   }
   require(is_utf8(abbreviate(printable(input), 10)), "printable text is UTF-8");
   best_effort([&] {
-    const auto url = net::parse_http_url("https://api.invalid" + ops::api_path(input));
+    const auto url = net::parse_http_url("https://api.invalid" + api::api_path(input));
     require(url && url->origin == "https://api.invalid", "no PATH leads to another host");
   });
 }

@@ -1,4 +1,4 @@
-#include "ops/api.hpp"
+#include "api/call.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "net/url.hpp"
 #include "ops/errand.hpp"
 
-namespace wxtoken::ops {
+namespace wxtoken::api {
 namespace {
 
 // A script that has just been migrated may still pass a token of its own.
@@ -32,8 +32,8 @@ std::string explain(const issuer::Trouble& trouble, long status) {
   return trouble.rid.empty() ? text : fmt::format("{} [rid {}]", text, trouble.rid);
 }
 
-issuer::Exchange send(Session& session, const issuer::Account& account, const Secret& token, const std::string& path,
-                      net::Request& request) {
+issuer::Exchange send(ops::Session& session, const issuer::Account& account, const Secret& token,
+                      const std::string& path, net::Request& request) {
   issuer::Call call = account.provider->authorize;
   call.path = without_parameters(path, call.query);
   for (auto endpoint = account.endpoints.begin();; ++endpoint) {
@@ -66,7 +66,7 @@ std::string api_path(std::string_view path) {
   return escaped;
 }
 
-ApiReply call_api(Session& session, const Subject& subject, ApiCall call) {
+ApiReply call_api(ops::Session& session, const ops::Subject& subject, ApiCall call) {
   const config::App& app = *subject.app;
   net::Request request{.body = std::move(call.body),
                        .content_type = "application/json",
@@ -74,7 +74,7 @@ ApiReply call_api(Session& session, const Subject& subject, ApiCall call) {
                        .timeout = call.timeout.value_or(session.config().http.timeout),
                        .timeout_setting = "--timeout",
                        .max_reply_bytes = max_api_bytes};
-  Secret token = Errand(session, subject).get({}).value;
+  Secret token = ops::Errand(session, subject).get({}).value;
   for (bool healed = false;; healed = true) {
     issuer::Exchange reply = send(session, app.account, token, call.path, request);
     const std::optional<issuer::Trouble> trouble = read_trouble(reply);
@@ -88,7 +88,7 @@ ApiReply call_api(Session& session, const Subject& subject, ApiCall call) {
     const std::string error = explain(*trouble, reply.response.status);
     if (!trouble->dead_token || healed) return {std::move(reply.response.body), error};
     try {
-      token = Errand(session, subject).get({.rejected = token}).value;
+      token = ops::Errand(session, subject).get({.rejected = token}).value;
     } catch (const Error& failure) {
       return {std::move(reply.response.body),
               fmt::format("{}; no other token could be had: {}", error, failure.what())};
@@ -96,4 +96,4 @@ ApiReply call_api(Session& session, const Subject& subject, ApiCall call) {
   }
 }
 
-}  // namespace wxtoken::ops
+}  // namespace wxtoken::api

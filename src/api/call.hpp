@@ -3,7 +3,7 @@
 #include "ops/session.hpp"
 #include "ops/subject.hpp"
 
-namespace wxtoken::ops {
+namespace wxtoken::api {
 
 constexpr std::size_t max_api_bytes = std::size_t{256} * 1024 * 1024;  // of a body, each way
 
@@ -24,6 +24,6 @@ std::string api_path(std::string_view path);
 
 // Calls the app's own API host with the token added. A request that may have arrived is sent again only after a
 // dead-token reply, and only once.
-ApiReply call_api(Session& session, const Subject& subject, ApiCall call);
+ApiReply call_api(ops::Session& session, const ops::Subject& subject, ApiCall call);
 
-}  // namespace wxtoken::ops
+}  // namespace wxtoken::api
