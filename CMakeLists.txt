@@ -22,6 +22,17 @@ if(WXTOKEN_SANITIZE)
   add_link_options(-fsanitize=${WXTOKEN_SANITIZE})
 endif()
 
+# With paths relative to the checkout, every clone of a user shares one cache.
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_INODECACHE=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+endif()
+
+# Parsing these takes half the time of a usual file. scripts/tidy does not precompile, so it finds a missing #include.
+set(common_headers <algorithm> <array> <chrono> <functional> <map> <memory> <mutex> <optional> <ranges> <set> <span>
+    <stdexcept> <string> <string_view> <thread> <variant> <vector>)
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 

@@ -1,5 +1,8 @@
 find_package(doctest REQUIRED)
 
+# There are dozens of programs to link.
+add_link_options(-fuse-ld=mold $<$<CXX_COMPILER_ID:GNU>:-fno-lto>)
+
 add_subdirectory(support)
 
 # Links doctest's main into TARGET and makes each of its test cases a CTest test with the given label.
@@ -18,6 +21,7 @@ foreach(source IN LISTS scenarios)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_compile_options(${name} PRIVATE -O0)
+  target_precompile_headers(${name} REUSE_FROM test_main)
   target_link_libraries(${name} PRIVATE test_support)
   wxtoken_add_test_cases(${name} scenario)
 endforeach()

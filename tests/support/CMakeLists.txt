@@ -9,6 +9,7 @@ target_include_directories(issuer_model PUBLIC ..)
 add_library(test_main STATIC test_main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_precompile_headers(test_main PRIVATE ${common_headers})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "(_main|/issuer_model)\\.cpp$")
@@ -16,8 +17,10 @@ add_library(test_support STATIC ${sources})
 target_link_libraries(test_support
   PUBLIC issuer_model Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::test_httplib PkgConfig::test_hiredis)
-target_compile_definitions(test_support PRIVATE
-  WXTOKEN_BINARY="${PROJECT_BINARY_DIR}/wxtoken" WXTOKEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(test_support PRIVATE ${common_headers})
+# A file that is given an absolute path is compiled anew in each checkout.
+set_property(SOURCE host.cpp PROPERTY COMPILE_DEFINITIONS WXTOKEN_BINARY="${PROJECT_BINARY_DIR}/wxtoken")
+set_property(SOURCE files.cpp PROPERTY COMPILE_DEFINITIONS WXTOKEN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(fake-issuer fake_issuer_main.cpp)
 target_link_libraries(fake-issuer PRIVATE test_support)

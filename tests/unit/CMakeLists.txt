@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_test ${sources})
 target_compile_options(unit_test PRIVATE -O0)
+target_precompile_headers(unit_test PRIVATE ${common_headers})
 target_link_libraries(unit_test PRIVATE wxtoken_core test_support)
 wxtoken_add_test_cases(unit_test unit)
