@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "cli/lock_place.hpp"
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
 #include "lock/job.hpp"
-#include "ops/locks.hpp"
+#include "lock/lock.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -152,8 +153,7 @@ int run(const LockOptions& options, const Common& common) {
   const WhichLock& which = options.which;
   const config::Config config = config_for(which, common);
   ops::Session session(config, common.log);
-  const std::string name = which.name || which.app ? which.name.value_or("") : lock::name_for_command(options.command);
-  const ops::LockPlace place = ops::locate_lock(session, {name, which.app, which.local});
+  const LockPlace place = locate_lock(session, which, options.command);
   lock::Lock lock(place.store, real_system(), place.keys, claim_of(options, config), store::Durability::confirmed);
 
   if (which.owner) {
@@ -191,7 +191,7 @@ int run(const UnlockOptions& options, const Common& common) {
   require(which.owner.has_value() != options.force, "give either --owner ID, for your own lock, or --force");
   const config::Config config = config_for(which, common);
   ops::Session session(config, common.log);
-  const ops::LockPlace place = ops::locate_lock(session, {which.name.value_or(""), which.app, which.local});
+  const LockPlace place = locate_lock(session, which);
   lock::Lock lock(place.store, real_system(), place.keys, {.holder = {.owner = which.owner.value_or("")}},
                   store::Durability::confirmed);
 

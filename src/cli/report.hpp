@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ops/locks.hpp"
 #include "ops/status.hpp"
 
 // What `status` found, as text for people, JSON and Prometheus metrics. No I/O.
@@ -8,12 +7,10 @@ namespace wxtoken::cli {
 
 std::string status_text(const ops::Status& status, const config::Config& config, bool colour);
 std::string history_text(const std::vector<ops::HistoryRow>& rows, bool colour);
-std::string locks_text(const std::vector<ops::LockRow>& rows);
 
 Json status_json(const ops::Status& status, const config::Config& config);
 Json unknown_json(const Error& cause);
 Json history_json(const std::vector<ops::HistoryRow>& rows);
-Json locks_json(const std::vector<ops::LockRow>& rows);
 
 std::string status_metrics(const ops::Status& status, StoreTime now);
 

@@ -1,3 +1,4 @@
+#include "cli/lock_report.hpp"
 #include "cli/report.hpp"
 
 namespace wxtoken::cli {
@@ -5,20 +6,6 @@ namespace {
 
 Json or_null(const std::string& text) { return text.empty() ? Json{} : Json(text); }
 Json or_null(StoreTime time) { return time == StoreTime{} ? Json{} : Json(rfc3339(time)); }
-
-// The owner id is left out: whoever has it can unlock.
-Json holder_json(const store::Seen<lock::Lease>& seen) {
-  const auto& [lease, at] = seen;
-  if (!lease.held(at.now)) return {};
-  return Json::object({{"host", lease.holder.host},
-                       {"pid", lease.holder.pid},
-                       {"user", lease.holder.user},
-                       {"description", lease.holder.description},
-                       {"message", lease.holder.message},
-                       {"since", rfc3339(lease.since)},
-                       {"expires_in", whole_seconds(lease.deadline - at.now)},
-                       {"fence", lease.fence}});
-}
 
 Json failure_json(const token::Failure& failure, StoreTime now) {
   return Json::object({{"host", failure.caller.host},
@@ -94,15 +81,6 @@ Json history_json(const std::vector<ops::HistoryRow>& rows) {
                                    {"message", or_null(event.message)}}));
   }
   return Json::object({{"history", Json::array(events)}});
-}
-
-Json locks_json(const std::vector<ops::LockRow>& rows) {
-  std::vector<Json> locks;
-  locks.reserve(rows.size());
-  for (const auto& [name, lease, waiters] : rows) {
-    locks.push_back(Json::object({{"name", name}, {"holder", holder_json(lease)}, {"waiters", waiters}}));
-  }
-  return Json::object({{"locks", Json::array(locks)}});
 }
 
 }  // namespace wxtoken::cli

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/text.hpp"
+#include "cli/metrics.hpp"
 #include "cli/report.hpp"
 
 namespace wxtoken::cli {
@@ -27,29 +27,18 @@ constexpr auto gauges = std::to_array<Gauge>({
      [](const ops::StatusRow& row) { return std::int64_t{std::ssize(row.failures())}; }},
 });
 
-std::string header(std::string_view name, std::string_view help) {
-  return fmt::format("# HELP wxtoken_{0} {1}\n# TYPE wxtoken_{0} gauge\n", name, help);
-}
-
-std::string single(std::string_view name, std::string_view help, std::int64_t value) {
-  return header(name, help) + fmt::format("wxtoken_{} {}\n", name, value);
-}
-
-std::string label_value(std::string_view text) {
-  return replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\"");
-}
-
 }  // namespace
 
 std::string status_metrics(const ops::Status& status, StoreTime now) {
   std::string text =
-      single("state", "0 ok, 1 warning, 2 critical, 3 unknown.", static_cast<std::int64_t>(status.health));
-  text += single("status_timestamp_seconds", "When these metrics were taken.", whole_seconds(now.time_since_epoch()));
+      single_metric("state", "0 ok, 1 warning, 2 critical, 3 unknown.", static_cast<std::int64_t>(status.health));
+  text += single_metric("status_timestamp_seconds", "When these metrics were taken.",
+                        whole_seconds(now.time_since_epoch()));
   if (status.health == ops::Health::unknown) return text;
-  text += single("store_up", "Whether the store answered.", status.store.outage ? 0 : 1);
+  text += single_metric("store_up", "Whether the store answered.", status.store.outage ? 0 : 1);
   if (status.rows.empty()) return text;
   for (const Gauge& gauge : gauges) {
-    text += header(gauge.name, gauge.help);
+    text += metric_header(gauge.name, gauge.help);
     for (const ops::StatusRow& row : status.rows) {
       text += fmt::format("wxtoken_{}{{app=\"{}\",kind=\"{}\"}} {}\n", gauge.name, label_value(row.subject.app->name),
                           row.subject.ticket.empty() ? "access_token" : row.subject.ticket, gauge.value(row));

@@ -136,16 +136,4 @@ std::string history_text(const std::vector<ops::HistoryRow>& rows, bool colour) 
   return text;
 }
 
-std::string locks_text(const std::vector<ops::LockRow>& rows) {
-  if (rows.empty()) return "no lock is held\n";
-  std::string text;
-  for (const auto& [name, lease, waiters] : rows) {
-    text += printable(name) + "\n";
-    text +=
-        paragraph({"  "}, lease.record.held(lease.now()) ? "held by " + describe(lease.record, lease.now()) : "free");
-    if (waiters > 0) text += fmt::format("  {} waiting\n", waiters);
-  }
-  return text;
-}
-
 }  // namespace wxtoken::cli

@@ -1,5 +1,7 @@
 #include "cli/status.hpp"
 
+#include "cli/lock_place.hpp"
+#include "cli/lock_report.hpp"
 #include "cli/output.hpp"
 #include "cli/report.hpp"
 #include "config/load.hpp"
@@ -23,6 +25,14 @@ ops::Health list(const ops::Listing<Row>& listing, const StatusOptions& options,
   throw Error(*gap);
 }
 
+ops::Health report_locks(ops::Session& session, const StatusOptions& options) {
+  const LockList found = list_locks(session, options.names, options.local, &store::LockKeys::lease);
+  auto listing = status::read_locks(found.store, found.locks);
+  const auto is_free = [](const status::LockRow& row) { return !row.lease.record.held(row.lease.now()); };
+  if (options.names.empty()) std::erase_if(listing.rows, is_free);
+  return list(listing, options, locks_json, locks_text);
+}
+
 ops::Health report(const StatusOptions& options, const Common& common) {
   config::Config config = config::load(common.config_path);
   if (!options.locks) {
@@ -34,8 +44,7 @@ ops::Health report(const StatusOptions& options, const Common& common) {
   }
   ops::Session session(config, common.log);
 
-  if (options.locks)
-    return list(ops::read_locks(session, options.names, options.local), options, locks_json, locks_text);
+  if (options.locks) return report_locks(session, options);
   if (options.history) {
     const auto text = [](const auto& rows) { return history_text(rows, wants_colour()); };
     return list(ops::read_history(session), options, history_json, text);

@@ -256,11 +256,24 @@ TEST_CASE("without a config a lock is local only on request") {
 
   CHECK(run({wxtoken_binary(), "lock", "import"}, options) == fails(78, {"--local"}));
   CHECK(run({wxtoken_binary(), "unlock", "import", "--force"}, options) == fails(78, {"--local"}));
-  CHECK(run({wxtoken_binary(), "lock", "--local", "--", "echo", "ran"}, options) == prints("ran"));
 
   options.env["WXTOKEN_REDIS_URL"] = redis.url();
   CHECK(run({wxtoken_binary(), "lock", "import"}, options) == exits(0));
   CHECK(redis.keys() == Strings{import_lock_key});
+}
+
+TEST_CASE("without a config --local needs a directory, or each user would hold the lock in their own home") {
+  const TempDir dir;
+  const Strings take = {wxtoken_binary(), "lock", "import", "--local"};
+  RunOptions ada{.env = {{"HOME", dir.path("ada")}}};
+  RunOptions bob{.env = {{"HOME", dir.path("bob")}}};
+
+  CHECK(run(take, ada) == fails(78, {"WXTOKEN_STATE_DIR", dir.path("ada/.local/state/wxtoken")}));
+  CHECK(files_under(dir.path()).empty());
+
+  ada.env["WXTOKEN_STATE_DIR"] = bob.env["WXTOKEN_STATE_DIR"] = dir.path("shared");
+  CHECK(run(take, ada) == exits(0));
+  CHECK(run(take, bob) == fails(75));
 }
 
 }  // namespace

@@ -1,0 +1,67 @@
+#include "cli/lock_place.hpp"
+
+#include <fmt/core.h>
+
+#include "base/system.hpp"
+#include "ops/subject.hpp"
+
+namespace wxtoken::cli {
+namespace {
+
+// Redis's prefix has no say in state_dir, so a local lock is the same with and without a config.
+std::string prefix_of(const config::Config& config, bool local) {
+  return local ? config::Config{}.prefix : config.prefix;
+}
+
+store::LockKeys keys_for_name(const config::Config& config, const std::string& name, bool local) {
+  if (const auto flaw = lock::name_flaw(name)) throw Error(Exit::usage, "the lock's name " + *flaw);
+  return store::named_lock_keys(prefix_of(config, local), name);
+}
+
+store::LockKeys keys_for_app(const config::Config& config, const config::App& app) {
+  return ops::subject_of(config, app).credential.keys.renewal;
+}
+
+// Locks never fall back. Without a config, nothing is assumed that would let two callers hold one lock at once.
+store::Store& lock_store(ops::Session& session, bool local) {
+  const config::Config& config = session.config();
+  if (config.file.empty() && local && environment("WXTOKEN_STATE_DIR").value_or("").empty()) {
+    throw Error(Exit::config,
+                fmt::format("--local needs a directory that all users of the lock share, and there is no config file "
+                            "to name one: set WXTOKEN_STATE_DIR (for this user alone, to {})",
+                            config.state_dir));
+  }
+  if (config.file.empty() && !local && !config.redis) {
+    throw Error(Exit::config,
+                "no config file and no WXTOKEN_REDIS_URL, so other hosts could not see this lock: "
+                "configure Redis, or pass --local and set WXTOKEN_STATE_DIR for a lock on this host alone");
+  }
+  return local ? session.embedded() : session.shared();
+}
+
+}  // namespace
+
+LockPlace locate_lock(ops::Session& session, const WhichLock& which, const Words& command) {
+  const config::Config& config = session.config();
+  if (which.app) {
+    return {session.shared(), keys_for_app(config, config.apps.front()),
+            fmt::format("the renewal lock of `{}`", *which.app)};
+  }
+  const std::string name = which.name ? *which.name : lock::name_for_command(command);
+  store::LockKeys keys = keys_for_name(config, name, which.local);
+  return {lock_store(session, which.local), std::move(keys), fmt::format("the lock `{}`", name)};
+}
+
+LockList list_locks(ops::Session& session, const Words& names, bool local, std::string store::LockKeys::* which) {
+  const config::Config& config = session.config();
+  LockList list{.store = lock_store(session, local)};
+  list.store.set_patient(false);
+  for (const std::string& name : names) list.locks.push_back({name, keys_for_name(config, name, local)});
+  if (names.empty()) {
+    list.locks = status::find_locks(list.store, prefix_of(config, local), which);
+    for (const config::App& app : config.apps) list.locks.push_back({"--app " + app.name, keys_for_app(config, app)});
+  }
+  return list;
+}
+
+}  // namespace wxtoken::cli

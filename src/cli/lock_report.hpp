@@ -1,0 +1,14 @@
+// What `status --locks` found, as text for people, JSON and Prometheus metrics. No I/O.
+#pragma once
+
+#include "status/locks.hpp"
+
+namespace wxtoken::cli {
+
+std::string locks_text(const std::vector<status::LockRow>& rows);
+Json locks_json(const std::vector<status::LockRow>& rows);
+
+// Null if the lock is free. The owner id is left out, because whoever has it can unlock.
+Json holder_json(const store::Seen<lock::Lease>& seen);
+
+}  // namespace wxtoken::cli

@@ -1,0 +1,27 @@
+// What `status --locks` shows. Nothing here writes.
+#pragma once
+
+#include "lock/lease.hpp"
+#include "ops/listing.hpp"
+#include "store/keys.hpp"
+#include "store/record_key.hpp"
+
+namespace wxtoken::status {
+
+struct NamedLock {
+  std::string name;
+  store::LockKeys keys;
+};
+
+// The named locks for which the key `which` exists, sorted by name.
+std::vector<NamedLock> find_locks(store::Store& store, const std::string& prefix, std::string store::LockKeys::* which);
+
+struct LockRow {
+  std::string name;
+  store::Seen<lock::Lease> lease;
+  std::size_t waiters = 0;
+};
+
+ops::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLock>& locks);
+
+}  // namespace wxtoken::status
