@@ -22,11 +22,12 @@ if(WXTOKEN_SANITIZE)
   add_link_options(-fsanitize=${WXTOKEN_SANITIZE})
 endif()
 
-# With paths relative to the checkout, every clone of a user shares one cache.
+# With paths relative to the checkout, every clone of a user shares one cache. The "sloppiness" lets ccache keep a
+# precompiled header whose source CMake wrote a moment ago.
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_INODECACHE=1
-      CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+      CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime,pch_defines,time_macros ${CCACHE})
 endif()
 
 # Parsing these takes half the time of a usual file. scripts/tidy does not precompile, so it finds a missing #include.
