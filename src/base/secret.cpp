@@ -5,19 +5,18 @@
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/pasted.hpp"
 #include "base/system.hpp"
-#include "base/text.hpp"
 
 namespace wxtoken {
 namespace {
 
 constexpr std::size_t max_secret_bytes = std::size_t{64} * 1024;
 
-Secret checked(std::string_view text, const std::string& origin) {
+Secret checked(std::string_view pasted, const std::string& origin) {
+  if (const auto flaw = pasted_flaw(pasted)) throw Error(Exit::config, fmt::format("{} {}", origin, *flaw));
+  const std::string_view text = unwrapped(pasted);
   if (text.empty()) throw Error(Exit::config, fmt::format("{} is empty: put the secret there", origin));
-  if (!is_utf8(text) || text.find('\0') != std::string_view::npos) {
-    throw Error(Exit::config, fmt::format("{} is not UTF-8 text: save it as UTF-8", origin));
-  }
   return Secret{std::string(text)};
 }
 
@@ -31,12 +30,9 @@ Secret SecretSource::load() const {
     case Kind::none:
       break;
     case Kind::literal:
-      return checked(name, "a secret in the config");
-    case Kind::file: {
-      const std::string content = read_file(name, max_secret_bytes, Exit::config);
-      const std::string_view text = without_bom(content);
-      return checked(text.substr(0, text.find_last_not_of("\r\n") + 1), name);
-    }
+      return exact ? where : checked(name, "a secret in the config");
+    case Kind::file:
+      return checked(read_file(name, max_secret_bytes, Exit::config), name);
     case Kind::variable: {
       const auto text = environment(name);
       if (!text) throw Error(Exit::config, fmt::format("${} is not set: export the secret in it", name));

@@ -29,10 +29,12 @@ struct SecretSource {
   enum class Kind { none, literal, file, variable };
 
   Kind kind = Kind::none;
-  Secret where;  // the secret itself, a path, or a variable's name
+  Secret where;        // the secret itself, a path, or a variable's name
+  bool exact = false;  // a literal that was decoded from a URL, and so has nothing to unwrap
 
   [[nodiscard]] bool named() const { return kind != Kind::none; }
-  // Empty if none is named. Throws Exit::config if it is named but unset, empty, unreadable or not text.
+  // Empty if none is named. It is unwrapped as base/pasted.hpp says. Throws Exit::config if it is named but unset,
+  // empty, unreadable or flawed.
   [[nodiscard]] Secret load() const;
 };
 

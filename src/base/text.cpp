@@ -45,6 +45,14 @@ std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with(bom) ? bom.size() : 0);
 }
 
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
   for (auto at = text.find(from); !from.empty() && at != std::string_view::npos; at = text.find(from)) {

@@ -12,6 +12,8 @@ namespace wxtoken {
 bool contains(std::string_view text, std::string_view part);
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
+// Changes only ASCII letters.
+std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 // The non-empty pieces between separators.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -25,6 +25,18 @@ bool show(const ops::Checks& checks) {
   return std::ranges::count(checks, failed, &ops::Check::result) == 0;
 }
 
+ops::Checks check_config(const config::Config& config, const std::optional<Error>& bad_default) {
+  ops::Checks checks;
+  for (const config::BadApp& app : config.bad_apps) checks.push_back({failed, "config", app.problem});
+  if (bad_default && std::ranges::count(checks, std::string(bad_default->what()), &ops::Check::text) == 0) {
+    checks.push_back({failed, "config", bad_default->what()});
+  }
+  if (!checks.empty()) return checks;
+  return {{ok, "config",
+           fmt::format("{}, with {} app{}", config.file.empty() ? "the environment" : config.file, config.apps.size(),
+                       config.apps.size() == 1 ? "" : "s")}};
+}
+
 }  // namespace
 
 void declare(Declare add, DoctorOptions& options) {
@@ -33,25 +45,26 @@ void declare(Declare add, DoctorOptions& options) {
 
 int run(const DoctorOptions& options, const Common& common) {
   config::Config config;
+  std::optional<Error> bad_default;
   const auto error = error_from([&] {
     config = config::load(common.config_path);
-    if (config::Config trial = config; !trial.default_app.empty()) config::select_app(trial, std::nullopt);
-    config::select_apps(config, options.apps);
+    if (config::Config trial = config; !trial.default_app.empty()) {
+      bad_default = error_from([&] { config::select_app(trial, std::nullopt); });
+    }
+    config::select_apps(config, options.apps, [](const Error&) {});
   });
   if (error && error->code() == Exit::usage) throw Error(*error);
   if (error) {
     show({{failed, "config", error->what()}});
     return static_cast<int>(Exit::failed);
   }
-  show({{ok, "config",
-         fmt::format("{}, with {} app{}", config.file.empty() ? "the environment" : config.file, config.apps.size(),
-                     config.apps.size() == 1 ? "" : "s")}});
+  const bool config_passes = show(check_config(config, options.apps.empty() ? bad_default : std::nullopt));
 
   ops::Session session(config, common.log);
   const bool host_passes = show(ops::check_host(config));
   const bool store_passes = show(ops::check_store(session));
   const bool apps_pass = show(ops::check_apps(session, store_passes));
-  return static_cast<int>(host_passes && store_passes && apps_pass ? Exit::ok : Exit::failed);
+  return static_cast<int>(config_passes && host_passes && store_passes && apps_pass ? Exit::ok : Exit::failed);
 }
 
 }  // namespace wxtoken::cli

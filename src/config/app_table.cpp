@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "config/provider_table.hpp"
-#include "config/redis_table.hpp"
 #include "issuer/builtin.hpp"
 #include "publish/presets.hpp"
 
@@ -23,8 +22,8 @@ void read_publish_entry(const Table& table, App& app, const Config& config) {
   table.at_most_one_of({"sdk", "key"});
   table.at_most_one_of({"sdk", "format"});
   publish::Target entry{.prefix = table.text("prefix").value_or(""),
-                        .ticket = table.text("ticket").value_or(""),
-                        .db = table.integer("db", 0, max_db),
+                        .ticket = table.pasted("ticket").value_or(""),
+                        .db = table.integer("db", 0, redis::max_db),
                         .key_secret = table.secret("key_secret")};
   if (config.redis && entry.db == config.redis->db) entry.db.reset();
   if (!entry.ticket.empty()) keep_fresh(app, entry.ticket, table, "ticket");
@@ -38,29 +37,12 @@ void read_publish_entry(const Table& table, App& app, const Config& config) {
     app.publish.insert(app.publish.end(), targets.begin(), targets.end());
     return;
   }
-  if (!table.has("key")) table.fail("sdk", "or `key` is missing");
-  entry.pattern = table.required_text("key");
+  entry.pattern = table.text("key").value_or("");
+  if (entry.pattern.empty()) table.fail("sdk", "or `key` is missing");
   entry.format = publish::find_format(table.choice("format", publish::format_names()).value_or("raw"));
   if (store::is_ours(config.prefix, entry.prefix + entry.pattern))
     table.fail("key", "is among wxtoken's own keys: choose another");
   app.publish.push_back(std::move(entry));
-}
-
-}  // namespace
-
-bool is_app_name(std::string_view name) {
-  constexpr std::size_t max_bytes = 200;
-  return !name.empty() && name.size() <= max_bytes && !name.starts_with('.') && !contains(name, "/") &&
-         printable(name) == name;
-}
-
-std::optional<std::string> ticket_flaw(const issuer::Account& account, const std::string& type) {
-  if (!type.empty() && account.provider->grant(type) != nullptr) return std::nullopt;
-  std::vector<std::string> types(account.provider->tickets.size());
-  std::ranges::transform(account.provider->tickets, types.begin(), &issuer::Ticket::type);
-  if (types.empty()) return fmt::format("cannot be used: the provider {} has no tickets", account.provider_name);
-  return fmt::format("must name a ticket of the provider {}: {}{}", account.provider_name, join(types, ", "),
-                     suggestion(type, types));
 }
 
 App read_app(const std::string& name, const Table& table, const Config& config) {
@@ -83,6 +65,31 @@ App read_app(const std::string& name, const Table& table, const Config& config) 
   for (const Table& entry : entries) read_publish_entry(entry, app, config);
   if (!app.publish.empty() && !config.redis) table.fail("publish", "needs [redis]");
   return app;
+}
+
+}  // namespace
+
+bool is_app_name(std::string_view name) {
+  constexpr std::size_t max_bytes = 200;
+  return !name.empty() && name.size() <= max_bytes && !name.starts_with('.') && !contains(name, "/") &&
+         printable(name) == name;
+}
+
+std::optional<std::string> ticket_flaw(const issuer::Account& account, const std::string& type) {
+  if (!type.empty() && account.provider->grant(type) != nullptr) return std::nullopt;
+  std::vector<std::string> types(account.provider->tickets.size());
+  std::ranges::transform(account.provider->tickets, types.begin(), &issuer::Ticket::type);
+  if (types.empty()) return fmt::format("cannot be used: the provider {} has no tickets", account.provider_name);
+  return fmt::format("must name a ticket of the provider {}: {}{}", account.provider_name, join(types, ", "),
+                     suggestion(type, types));
+}
+
+void add_app(Config& config, const std::string& name, const Table& table) {
+  const auto error = error_from([&] { config.apps.push_back(read_app(name, table, config)); });
+  if (!error) return;
+  BadApp bad{.name = name, .file = table.file(), .problem = error->what()};
+  best_effort([&] { bad.appid = table.required_pasted("appid"); });
+  config.bad_apps.push_back(std::move(bad));
 }
 
 }  // namespace wxtoken::config

@@ -11,7 +11,7 @@ bool is_app_name(std::string_view name);
 // Why this account has no such ticket, if it has none.
 std::optional<std::string> ticket_flaw(const issuer::Account& account, const std::string& type);
 
-// Reads [apps.NAME], or apps.d/NAME.toml.
-App read_app(const std::string& name, const Table& table, const Config& config);
+// Adds [apps.NAME], or apps.d/NAME.toml, to `config.apps`, or else to `config.bad_apps`.
+void add_app(Config& config, const std::string& name, const Table& table);
 
 }  // namespace wxtoken::config

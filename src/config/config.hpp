@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "issuer/account.hpp"
 #include "publish/target.hpp"
 #include "redis/options.hpp"
@@ -23,6 +24,17 @@ struct App {
   std::vector<publish::Target> publish;
 };
 
+// An app that is left out, so that its fault stops no other.
+struct BadApp {
+  std::string name;
+  std::string file;
+  std::string appid;     // if that much could be read, and it is no copy
+  std::string problem;   // what is wrong where, and what to do
+  bool is_copy = false;  // of another app, which is in use
+
+  [[nodiscard]] Error error() const { return {Exit::config, problem}; }
+};
+
 struct Config {
   std::string file;  // empty if the environment is all there is
   std::string state_dir;
@@ -37,6 +49,7 @@ struct Config {
   bool allow_http = false;
 
   std::vector<App> apps;
+  std::vector<BadApp> bad_apps;
 
   // Whether this host renews anything.
   [[nodiscard]] bool names_a_secret() const {

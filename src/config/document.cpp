@@ -6,7 +6,9 @@
 #include <cstdint>
 
 #include "base/error.hpp"
+#include "base/pasted.hpp"
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 // toml++ asserts on some bad input, which it goes on to report properly.
 #define TOML_ASSERT(condition) static_assert(true)
@@ -66,11 +68,52 @@ std::string without_quotations(std::string_view description) {
   if (contains(description, "nested")) return "values are nested more than 16 deep";
   if (contains(description, R"(after '\r')")) return "a line ends in a bare CR: save the file with LF or CRLF";
   if (contains(description, "root table")) return "this line is neither a key nor a table";
-  if (contains(description, "utf-8")) return "this is not UTF-8: save the file as UTF-8";
   if (contains(text, "parsing key") || contains(text, "parsing table") || contains(text, "parsing string")) {
     return std::string(trim(text));
   }
   return "a malformed value; text needs quotes";
+}
+
+std::string_view line_at(std::string_view text, std::uint32_t number) {
+  for (; number > 1 && contains(text, "\n"); --number) text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find('\n'));
+}
+
+// What an input method, or a paste from a web page, has left on a line that is not TOML. Outside of quotes and
+// comments, TOML is all ASCII.
+std::optional<std::string> stray_character(std::string_view line) {
+  const auto retype = [](const std::string& name) { return fmt::format("this line has {}: type it in ASCII", name); };
+  char32_t open_quote = 0;
+  std::optional<std::string> last_in_quotes;
+  bool in_value = false;
+  while (!line.empty()) {
+    const char32_t code = take_character(line).code.value_or(U'?');
+    const auto lookalike = describe_lookalike(code);
+    if (open_quote != 0) {
+      if (lookalike) last_in_quotes = lookalike;
+      if (code == '\\' && open_quote == '"' && !line.empty()) take_character(line);
+      if (code == open_quote) open_quote = 0;
+    } else if (lookalike) {
+      return retype(*lookalike);
+    } else if (code == '#') {
+      break;
+    } else if (code == '"' || code == '\'') {
+      open_quote = code;
+      last_in_quotes.reset();
+    } else if (code > 0x7f && !in_value) {
+      return R"(a name that is not all ASCII needs quotes, as in [apps."会员小程序"])";
+    }
+    in_value = in_value || (open_quote == 0 && code == '=');
+  }
+  return open_quote != 0 && last_in_quotes ? std::optional{retype(*last_in_quotes)} : std::nullopt;
+}
+
+std::string explain(const toml::parse_error& error, std::string_view text) {
+  if (contains(error.description(), "utf-8") || text.find('\0') != std::string_view::npos || !is_utf8(text)) {
+    return "this file is not UTF-8, but perhaps UTF-16 or GBK: save it as UTF-8";
+  }
+  const std::string_view line = line_at(without_bom(text), error.source().begin.line);
+  return stray_character(line).value_or(without_quotations(error.description()));
 }
 
 Node convert(const toml::node& source, std::string key, std::uint32_t line) {
@@ -104,7 +147,7 @@ Node parse_toml(std::string_view text, const std::string& file) {
     return convert(toml::parse(text), "", 1);
   } catch (const toml::parse_error& error) {
     throw Error(Exit::config, fmt::format("{}:{}: bad TOML: {}", file, std::max(error.source().begin.line, 1U),
-                                          without_quotations(error.description())));
+                                          explain(error, text)));
   }
 }
 

@@ -7,11 +7,13 @@
 #include <cerrno>
 
 #include "base/file.hpp"
+#include "base/pasted.hpp"
 #include "base/text.hpp"
 #include "config/app_table.hpp"
 #include "config/provider_table.hpp"
 #include "config/redis_table.hpp"
 #include "issuer/builtin.hpp"
+#include "redis/url.hpp"
 
 namespace wxtoken::config {
 namespace {
@@ -20,7 +22,15 @@ constexpr const char* system_file = "/etc/wxtoken/wxtoken.toml";
 constexpr const char* system_state_dir = "/var/lib/wxtoken";
 
 // An empty variable counts as unset.
-std::string variable(const char* name) { return environment(name).value_or(""); }
+std::string variable(const char* name) { return std::string(unwrapped(environment(name).value_or(""))); }
+
+// The same for a value that is sent to a server.
+std::string checked_variable(const char* name) {
+  if (const auto flaw = pasted_flaw(environment(name).value_or(""))) {
+    throw Error(Exit::config, fmt::format("${} {}", name, *flaw));
+  }
+  return variable(name);
+}
 
 std::string xdg_directory(const char* name, std::string_view below_home) {
   const std::string base = variable(name);
@@ -54,13 +64,28 @@ void read_http(const Table& table, Config& config) {
   config.allow_http = table.flag("allow_http").value_or(false);
 }
 
+void read_apps(const Table& apps, Config& config) {
+  for (const Table& app : apps.members()) {
+    const auto error = error_from([&] {
+      if (!app.is_table()) apps.fail(app.name(), "must be inside a table such as [apps.NAME]");
+      if (!is_app_name(app.name())) {
+        apps.fail(app.name(), "cannot be an app's name, which has up to 200 bytes, no slash and no leading dot");
+      }
+      add_app(config, app.name(), app);
+    });
+    if (error)
+      config.bad_apps.push_back({.name = printable(app.name()), .file = config.file, .problem = error->what()});
+  }
+}
+
 App app_from_environment(const std::string& appid) {
-  if (!is_visible_ascii(appid)) throw Error(Exit::config, "$WXTOKEN_APPID holds a space or a control character");
+  if (!is_visible_ascii(appid))
+    throw Error(Exit::config, "$WXTOKEN_APPID holds a space, or a character that is not ASCII: copy it again");
   App app{.name = "default",
           .account = {.provider_name = "wechat", .provider = issuer::builtin_provider("wechat"), .appid = appid}};
   app.account.endpoints = app.account.provider->endpoints;
   if (environment("WXTOKEN_SECRET")) app.account.secret = {SecretSource::Kind::variable, Secret{"WXTOKEN_SECRET"}};
-  if (const std::string endpoint = variable("WXTOKEN_ENDPOINT"); !endpoint.empty()) {
+  if (const std::string endpoint = checked_variable("WXTOKEN_ENDPOINT"); !endpoint.empty()) {
     if (const auto flaw = endpoint_flaw(endpoint, false)) throw Error(Exit::config, "$WXTOKEN_ENDPOINT " + *flaw);
     app.account.endpoints = {without_trailing_slashes(endpoint)};
   }
@@ -69,12 +94,13 @@ App app_from_environment(const std::string& appid) {
 
 Config from_environment() {
   Config config;
-  if (const std::string url = variable("WXTOKEN_REDIS_URL"); !url.empty()) {
-    config.redis = redis::parse_url(url);
-    if (!config.redis) throw Error(Exit::config, fmt::format("$WXTOKEN_REDIS_URL {}", redis_url_syntax));
+  if (const std::string url = checked_variable("WXTOKEN_REDIS_URL"); !url.empty()) {
+    const auto error = error_from([&] { config.redis = redis::parse_url(url); });
+    if (error) throw Error(Exit::config, fmt::format("$WXTOKEN_REDIS_URL {}", error->what()));
   }
   if (!variable("WXTOKEN_PROXY").empty()) config.http.proxy = {SecretSource::Kind::variable, Secret{"WXTOKEN_PROXY"}};
-  if (const std::string appid = variable("WXTOKEN_APPID"); !appid.empty()) config.apps = {app_from_environment(appid)};
+  if (const std::string appid = checked_variable("WXTOKEN_APPID"); !appid.empty())
+    config.apps = {app_from_environment(appid)};
   return config;
 }
 
@@ -109,13 +135,7 @@ Config parse(std::string_view text, const std::string& file) {
   if (const auto redis = table.table("redis")) read_redis(*redis, config);
   if (const auto fallback = table.table("fallback")) read_fallback(*fallback, config);
   if (const auto http = table.table("http")) read_http(*http, config);
-  if (const auto apps = table.table("apps")) {
-    for (const Table& app : apps->subtables()) {
-      if (!is_app_name(app.name()))
-        apps->fail(app.name(), "cannot be an app's name, which has up to 200 bytes, no slash and no leading dot");
-      config.apps.push_back(read_app(app.name(), app, config));
-    }
-  }
+  if (const auto apps = table.table("apps")) read_apps(*apps, config);
   return config;
 }
 

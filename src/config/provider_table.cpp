@@ -15,7 +15,7 @@ namespace {
 bool is_described_in_config(std::string_view provider) { return provider == "oauth2" || provider == "http"; }
 
 std::string read_url(const Table& table, bool allow_http) {
-  std::string url = table.required_text("url");
+  std::string url = table.required_pasted("url");
   if (const auto flaw = url_flaw(url, allow_http)) table.fail("url", *flaw);
   return url;
 }
@@ -64,19 +64,46 @@ void refuse_mistyped_placeholders(const Table& app, const issuer::Call& call, st
   }
 }
 
+void describe_http(issuer::Provider& provider, const Table& app) {
+  issuer::Grant& grant = provider.token;
+  grant.call = read_call(app);
+  grant.token_at = read_pointer(app, "token_at", grant.token_at);
+  provider.error_at = read_pointer(app, "error_at", "");
+  provider.message_at = read_pointer(app, "message_at", "");
+  provider.takes_ok_codes = true;
+  if (!app.has("ok_codes")) return;
+  provider.ok_codes = app.labels("ok_codes");
+  if (provider.error_at.empty()) app.fail("ok_codes", "needs `error_at`, which says where the code is");
+  if (provider.ok_codes.empty()) app.fail("ok_codes", "is empty: list at least one code, or leave it out");
+}
+
+// A field of the config's `form` takes the place of ours.
+void describe_oauth2(issuer::Call& call, const Table& app, const issuer::Account& account) {
+  net::Pairs form = call.form.value_or(net::Pairs{});
+  if (!account.scope.empty()) form.emplace_back("scope", "{scope}");
+  if (!app.flag("basic_auth").value_or(true)) {
+    call.basic_auth = issuer::BasicAuth::none;
+    form.insert(form.end(), {{"client_id", "{appid}"}, {"client_secret", "{secret}"}});
+  }
+  for (const auto& field : account.form) {
+    std::erase_if(form, [&](const auto& ours) { return ours.first == field.first; });
+    form.push_back(field);
+  }
+  call.form = std::move(form);
+}
+
 // Completes the outline of `oauth2` or `http`.
 void describe(issuer::Provider& provider, const Table& app, const issuer::Account& account, bool allow_http) {
   issuer::Grant& grant = provider.token;
   if (account.provider_name == "http") {
-    grant.call = read_call(app);
-    refuse_mistyped_placeholders(app, grant.call, account.url);
-    grant.token_at = read_pointer(app, "token_at", grant.token_at);
-    grant.expires_in_at = read_pointer(app, "expires_in_at", grant.expires_in_at);
-    provider.error_at = read_pointer(app, "error_at", "");
-    provider.message_at = read_pointer(app, "message_at", "");
-  } else if (!account.scope.empty() && grant.call.form) {
-    grant.call.form->emplace_back("scope", "{scope}");
+    describe_http(provider, app);
+  } else {
+    describe_oauth2(grant.call, app, account);
   }
+  refuse_mistyped_placeholders(app, grant.call, account.url);
+  grant.expires_in_at = read_pointer(app, "expires_in_at", grant.expires_in_at);
+  grant.expires_in_unit =
+      app.named<Millis>("expires_in_unit", {{"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}});
   grant.lifetime = app.duration("lifetime");
   using enum issuer::Refetch;
   grant.refetch = app.named<issuer::Refetch>(
@@ -129,23 +156,25 @@ std::string without_trailing_slashes(std::string_view url) {
 Keys provider_keys(std::string_view provider) {
   if (provider == "wecom") return {"agent_id", "tickets"};
   if (!is_described_in_config(provider)) return {"tickets"};
-  Keys keys{"url", "scope", "lifetime", "refetch", "window", "probe", "dead_codes", "authorize"};
-  if (provider == "http") {
-    keys.insert(keys.end(), {"json", "form", "query", "headers", "basic_auth", "token_at", "expires_in_at", "error_at",
-                             "message_at"});
-  }
+  Keys keys{"url",      "scope",   "form",   "basic_auth", "expires_in_at", "expires_in_unit",
+            "lifetime", "refetch", "window", "probe",      "dead_codes",    "authorize"};
+  if (provider == "http")
+    keys.insert(keys.end(), {"json", "query", "headers", "token_at", "error_at", "ok_codes", "message_at"});
   return keys;
 }
 
 issuer::Account read_account(const Table& app, const std::string& provider, bool allow_http) {
   issuer::Account account{.provider_name = provider,
                           .provider = issuer::builtin_provider(provider),
-                          .appid = app.required_text("appid"),
+                          .appid = app.required_pasted("appid"),
                           .agent_id = app.label("agent_id").value_or(""),
                           .scope = app.text("scope").value_or(""),
                           .secret = app.secret("secret")};
+  if (provider == "oauth2") account.form = app.pairs("form").value_or(net::Pairs{});
   if (provider == "wecom" && account.agent_id.empty())
-    app.fail("agent_id", "is missing: each WeCom agent has its own token");
+    app.fail("agent_id",
+             "is missing: each WeCom agent has its own token; for a secret without an agent, such as that of contacts, "
+             "any label will do");
 
   if (is_described_in_config(provider) || app.has("overlap")) {
     issuer::Provider adapted = *account.provider;

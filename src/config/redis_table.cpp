@@ -1,15 +1,16 @@
 #include "config/redis_table.hpp"
 
+#include "redis/url.hpp"
+
 namespace wxtoken::config {
 namespace {
 
 using Shape = redis::Options::Shape;
 
-redis::Options read_nodes(const Table& table, std::string_view key, Shape shape, std::uint16_t default_port) {
-  // Five seconds of retries outlast the election that ends a failover.
-  redis::Options options{.shape = shape, .retries = 20, .retry_interval = 250ms};
+redis::Options read_nodes(const Table& table, std::string_view key, Shape shape) {
+  redis::Options options = redis::Options::defaults_for(shape);
   for (const std::string& text : table.labels(key)) {
-    const auto address = net::parse_address(text, default_port);
+    const auto address = net::parse_address(text, options.default_port());
     if (!address) table.fail(key, R"(must list addresses such as "host:port" or "[::1]:port")");
     options.addresses.push_back(*address);
   }
@@ -19,23 +20,35 @@ redis::Options read_nodes(const Table& table, std::string_view key, Shape shape,
 
 redis::Options read_deployment(const Table& table) {
   table.at_most_one_of({"url", "url_file", "url_env", "sentinels", "cluster"});
-  if (table.has("sentinels")) {
-    redis::Options options = read_nodes(table, "sentinels", Shape::sentinel, 26379);
-    options.master = table.required_text("master");
-    options.sentinel_login = {table.text("sentinel_username").value_or(""), table.secret("sentinel_password")};
-    return options;
-  }
-  for (const char* key :
-       {"master", "sentinel_username", "sentinel_password", "sentinel_password_file", "sentinel_password_env"}) {
-    if (table.has(key)) table.fail(key, "needs `sentinels`");
-  }
-  if (table.has("cluster")) return read_nodes(table, "cluster", Shape::cluster, 6379);
+  if (table.has("sentinels")) return read_nodes(table, "sentinels", Shape::sentinel);
+  if (table.has("cluster")) return read_nodes(table, "cluster", Shape::cluster);
 
-  const SecretSource url = table.secret("url");
-  if (!url.named()) table.fail("url", "is missing: [redis] needs `url`, `sentinels` or `cluster`");
-  auto options = redis::parse_url(url.load().reveal());
-  if (!options) table.fail("url", redis_url_syntax);
-  return std::move(*options);
+  const SecretSource source = table.secret("url");
+  if (!source.named()) table.fail("url", "is missing: [redis] needs `url`, `sentinels` or `cluster`");
+  const Secret url = source.load();
+  try {
+    return redis::parse_url(url.reveal());
+  } catch (const Error& error) {
+    table.fail("url", error.what());
+  }
+}
+
+// The keys override the URL.
+void read_login(const Table& table, const std::string& prefix, redis::Login& login) {
+  login.username = table.pasted(prefix + "username").value_or(login.username);
+  if (SecretSource password = table.secret(prefix + "password"); password.named()) login.password = std::move(password);
+}
+
+void read_sentinel_keys(const Table& table, redis::Options& options) {
+  if (options.shape != Shape::sentinel) {
+    for (const char* key :
+         {"master", "sentinel_username", "sentinel_password", "sentinel_password_file", "sentinel_password_env"}) {
+      if (table.has(key)) table.fail(key, "needs `sentinels`");
+    }
+    return;
+  }
+  if (options.master.empty() || table.has("master")) options.master = table.required_pasted("master");
+  read_login(table, "sentinel_", options.sentinel_login);
 }
 
 void read_tls(const Table& table, redis::Options& options) {
@@ -51,7 +64,7 @@ void read_tls(const Table& table, redis::Options& options) {
   options.tls.emplace(net::TlsOptions{.ca_file = table.path("ca_file").value_or(""),
                                       .cert_file = table.path("cert_file").value_or(""),
                                       .key_file = table.path("key_file").value_or(""),
-                                      .server_name = table.text("server_name").value_or("")});
+                                      .server_name = table.pasted("server_name").value_or("")});
 }
 
 }  // namespace
@@ -62,9 +75,9 @@ void read_redis(const Table& table, Config& config) {
        "key_file", "server_name", "retries", "retry_interval", "prefix", "timeout", "read_from", "wait_replicas"},
       {"url", "password", "sentinel_password"});
   redis::Options options = read_deployment(table);
-  options.login.username = table.text("username").value_or(options.login.username);
-  if (SecretSource password = table.secret("password"); password.named()) options.login.password = std::move(password);
-  options.db = table.integer("db", 0, max_db).value_or(options.db);
+  read_login(table, "", options.login);
+  read_sentinel_keys(table, options);
+  options.db = table.integer("db", 0, redis::max_db).value_or(options.db);
   if (options.shape == Shape::cluster && options.db != 0) table.fail("db", "must be 0 in a Cluster");
   read_tls(table, options);
 

@@ -1,54 +1,31 @@
 #include "config/select.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <map>
+#include <mutex>
 #include <set>
 
-#include "base/file.hpp"
 #include "base/text.hpp"
-#include "config/app_table.hpp"
+#include "config/apps_directory.hpp"
+#include "config/conflicts.hpp"
 
 namespace wxtoken::config {
 namespace {
 
-constexpr std::string_view extension = ".toml";
+using Names = std::set<std::string>;
 
-std::string apps_directory(const Config& config) {
-  return config.file.substr(0, config.file.rfind('/') + 1) + "apps.d";
-}
-
-std::string file_of(const Config& config, const std::string& name) {
-  return fmt::format("{}/{}{}", apps_directory(config), name, extension);
-}
-
-bool has_file(const Config& config, const std::string& name) {
-  return !config.file.empty() && is_app_name(name) &&
-         (::access(file_of(config, name).c_str(), F_OK) == 0 || errno == EACCES);
-}
-
-std::vector<std::string> names_in_directory(const Config& config) {
-  if (config.file.empty()) return {};
-  const auto files = list_directory(apps_directory(config));
-  if (!files && errno == ENOENT) return {};
-  if (!files) throw Error(Exit::config, fmt::format("cannot read {}: {}", apps_directory(config), errno_text()));
-  std::vector<std::string> names;
-  for (const std::string& file : *files) {
-    std::string name = file.substr(0, file.size() - std::min(extension.size(), file.size()));
-    if (file.ends_with(extension) && is_app_name(name)) names.push_back(std::move(name));
-  }
+Names loaded_names(const Config& config) {
+  Names names;
+  for (const App& app : config.apps) names.insert(app.name);
+  for (const BadApp& app : config.bad_apps) names.insert(app.name);
   return names;
 }
 
 std::vector<std::string> all_names(const Config& config) {
-  std::vector<std::string> names = names_in_directory(config);
-  for (const App& app : config.apps) names.push_back(app.name);
-  std::ranges::sort(names);
-  names.erase(std::ranges::unique(names).begin(), names.end());
-  return names;
+  Names names = loaded_names(config);
+  for (std::string& name : names_of_app_files(config)) names.insert(std::move(name));
+  return {names.begin(), names.end()};
 }
 
 std::string listed(std::vector<std::string> names) {
@@ -65,93 +42,132 @@ Error no_apps(const Config& config) {
           "no app is configured: write /etc/wxtoken/wxtoken.toml, or set WXTOKEN_APPID and WXTOKEN_SECRET"};
 }
 
-// The key would flip between the two at every tick, so neither gets it.
-void mark_shared_keys(Config& config) {
-  std::map<std::string, std::pair<const App*, publish::Target*>> claims;
-  for (App& app : config.apps) {
+Config with_all_apps(Config config) {
+  add_all_app_files(config);
+  set_copies_aside(config);
+  return config;
+}
+
+// A faulty app counts too, or its appid would name another agent of the same corp.
+std::string name_for_appid(const Config& everything, const std::string& appid) {
+  std::vector<std::string> names;
+  const auto note = [&](const std::string& name, const std::string& its_appid) {
+    if (!appid.empty() && its_appid == appid) names.push_back(name);
+  };
+  for (const App& app : everything.apps) note(app.name, app.account.appid);
+  for (const BadApp& app : everything.bad_apps) note(app.name, app.appid);
+  if (names.size() == 1) return names.front();
+  if (!names.empty()) throw Error(Exit::usage, "several apps have this appid, so name one of them: " + listed(names));
+
+  const std::vector<std::string> known = all_names(everything);
+  if (known.empty() && everything.file.empty()) throw no_apps(everything);
+  throw Error(Exit::usage, fmt::format("unknown app {}; the apps are: {}{}", quote_argument(appid),
+                                       known.empty() ? "none" : listed(known), suggestion(appid, known)));
+}
+
+// Only a word that is no app's name makes us read all of apps.d.
+Names resolve(const Config& config, const std::vector<std::string>& words) {
+  const Names in_main_file = loaded_names(config);
+  std::optional<Config> everything;
+  Names names;
+  for (const std::string& word : words) {
+    const bool is_name = in_main_file.contains(word) || has_app_file(config, word);
+    if (!is_name && !everything) everything = with_all_apps(config);
+    names.insert(is_name ? word : name_for_appid(*everything, word));
+  }
+  return names;
+}
+
+// The claims of all the apps, which are read only when a key is about to be used: a warm `get` never pays for that.
+class LazyClaims {
+ public:
+  // `config` has the apps of the main file, and none from apps.d.
+  explicit LazyClaims(Config config) : config_(std::move(config)) {}
+
+  const KeyClaims& get() {
+    const std::scoped_lock lock(mutex_);
+    if (!claims_) claims_.emplace(with_all_apps(config_).apps);
+    return *claims_;
+  }
+
+ private:
+  Config config_;
+  std::mutex mutex_;
+  std::optional<KeyClaims> claims_;
+};
+
+void watch_for_rivals(std::vector<App>& apps, const std::function<const KeyClaims&()>& claims) {
+  for (App& app : apps) {
     if (!app.account.secret.named()) continue;  // this host does not publish it
     for (publish::Target& target : app.publish) {
-      const auto [other_app, other] = claims.try_emplace(identity_of(target, app.account), &app, &target).first->second;
-      if (other_app == &app && other->ticket == target.ticket && other->format == target.format) continue;
-      target.rival = other_app->name;
-      other->rival = app.name;
+      target.rival = [claims, claim = KeyClaims::claim_of(app, target)] { return claims().rival_of(claim); };
     }
   }
 }
 
-App read_from_directory(const Config& config, const std::string& name) {
-  const std::string file = file_of(config, name);
-  const Node root = parse_toml(read_file(file, max_config_bytes, Exit::config), file);
-  return read_app(name, Table(root, file), config);
+void select_all(Config& config) {
+  config = with_all_apps(std::move(config));
+  watch_for_rivals(config.apps, [claims = std::make_shared<KeyClaims>(config.apps)]() -> auto& { return *claims; });
 }
 
-void add_from_directory(Config& config, const std::vector<std::string>& names, const OnBadFile& on_bad_file) {
+void select_named(Config& config, const Names& names) {
   for (const std::string& name : names) {
-    const auto error = error_from([&] { config.apps.push_back(read_from_directory(config, name)); });
-    if (error && !on_bad_file) throw Error(*error);
-    if (error) on_bad_file(*error);
+    if (has_app_file(config, name)) add_app_file(config, name);
   }
-  std::map<std::string, const App*> by_name;
-  std::map<std::string, const App*> by_identity;
-  for (const App& app : config.apps) {
-    if (const auto [first, fresh] = by_name.emplace(app.name, &app); !fresh) {
-      throw Error(Exit::config, fmt::format("{}: the app `{}` is also defined in {}: keep one", app.file, app.name,
-                                            first->second->file));
-    }
-    if (const auto [first, fresh] = by_identity.emplace(app.account.identity() + app.account.request_digest(), &app);
-        !fresh) {
-      throw Error(Exit::config,
-                  fmt::format("{}: the apps `{}` and `{}` have the same identity, and so one token: keep one", app.file,
-                              first->second->name, app.name));
-    }
-  }
-  mark_shared_keys(config);
+  set_copies_aside(config);
+
+  std::vector<App> loaded = std::exchange(config.apps, {});
+  const auto is_named = [&](const auto& app) { return names.contains(app.name); };
+  Config main_file = config;
+  std::ranges::copy_if(loaded, std::back_inserter(config.apps), is_named);
+  std::erase_if(loaded, [&](const App& app) { return app.file != config.file; });
+  main_file.apps = std::move(loaded);
+  watch_for_rivals(config.apps,
+                   [claims = std::make_shared<LazyClaims>(std::move(main_file))]() -> auto& { return claims->get(); });
+  std::erase_if(config.bad_apps, std::not_fn(is_named));
 }
 
 }  // namespace
 
-void select_apps(Config& config, const std::vector<std::string>& names, const OnBadFile& on_bad_file) {
+void select_apps(Config& config, const std::vector<std::string>& names, const OnBadApp& on_bad_app) {
   // A forgotten config must not pass for an empty one.
   if (config.file.empty() && config.apps.empty() && !config.redis) throw no_apps(config);
-  if (names.empty()) return add_from_directory(config, names_in_directory(config), on_bad_file);
-
-  const std::set<std::string> wanted(names.begin(), names.end());
-  std::set<std::string_view> in_file;
-  for (const App& app : config.apps) in_file.insert(app.name);
-  std::vector<std::string> in_directory;
-  for (const std::string& name : wanted) {
-    if (has_file(config, name)) {
-      in_directory.push_back(name);
-    } else if (!in_file.contains(name)) {
-      const std::vector<std::string> known = all_names(config);
-      if (known.empty() && config.file.empty()) throw no_apps(config);
-      throw Error(Exit::usage, fmt::format("unknown app {}; the apps are: {}{}", quote_argument(name),
-                                           known.empty() ? "none" : listed(known), suggestion(name, known)));
+  if (names.empty()) {
+    select_all(config);
+  } else {
+    select_named(config, resolve(config, names));
+  }
+  for (const BadApp& bad : config.bad_apps) {
+    if (on_bad_app) {
+      on_bad_app(bad.error());
+    } else if (std::ranges::count(config.apps, bad.name, &App::name) == 0) {  // else a spare file of a sound app
+      throw bad.error();
     }
   }
-  add_from_directory(config, in_directory, on_bad_file);
-  std::erase_if(config.apps, [&](const App& app) { return !wanted.contains(app.name); });
 }
 
 void select_only_app(Config& config) {
   const std::vector<std::string> known = all_names(config);
   if (known.empty()) throw no_apps(config);
-  if (known.size() > 1) throw Error(Exit::usage, "name an app; the apps are: " + listed(known));
-  select_apps(config, known);
+  if (known.size() == 1) return select_apps(config, known);
+
+  // A copied file must not make the only app one of two.
+  const Config everything = with_all_apps(config);
+  if (everything.apps.size() != 1 || !std::ranges::all_of(everything.bad_apps, &BadApp::is_copy)) {
+    throw Error(Exit::usage, "name an app; the apps are: " + listed(known));
+  }
+  select_apps(config, {everything.apps.front().name});
 }
 
 const App& select_app(Config& config, const std::optional<std::string>& name) {
   if (name) {
     select_apps(config, {*name});
-  } else if (!config.default_app.empty()) {
-    const std::string& chosen = config.default_app;
-    if (!has_file(config, chosen) && std::ranges::count(config.apps, chosen, &App::name) == 0) {
-      throw Error(Exit::config, fmt::format("{}: `default_app` names no app; the apps are: {}", config.file,
-                                            listed(all_names(config))));
-    }
-    select_apps(config, {chosen});
-  } else {
+  } else if (config.default_app.empty()) {
     select_only_app(config);
+  } else if (const auto error = error_from([&] { select_apps(config, {config.default_app}); })) {
+    if (error->code() != Exit::usage) throw Error(*error);
+    throw Error(Exit::config, fmt::format("{}: `default_app` names no app; the apps are: {}", config.file,
+                                          listed(all_names(config))));
   }
   return config.apps.front();
 }

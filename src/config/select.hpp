@@ -6,14 +6,15 @@
 #include "config/config.hpp"
 
 // Leaves in `config.apps` the apps that a command is about, reading from apps.d only the files that it needs.
-// An unknown name is Exit::usage. Two apps with one name or one identity are Exit::config.
+// An appid can stand for a name, if only one app has it. An unknown name is Exit::usage.
 namespace wxtoken::config {
 
-// If given, takes the error of a file in apps.d, whose app is then left out.
-using OnBadFile = std::function<void(const Error&)>;
+// Takes the error of an app that is left out, because its config is faulty or it is a copy of another.
+using OnBadApp = std::function<void(const Error&)>;
 
-// The named apps, or all of them.
-void select_apps(Config& config, const std::vector<std::string>& names, const OnBadFile& on_bad_file = {});
+// The named apps, or all of them. With `on_bad_app`, those that are left out also stay in `config.bad_apps`. Without
+// it, the first one's error is thrown.
+void select_apps(Config& config, const std::vector<std::string>& names, const OnBadApp& on_bad_app = {});
 
 // The only app there is.
 void select_only_app(Config& config);

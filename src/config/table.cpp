@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/pasted.hpp"
 #include "base/text.hpp"
 
 namespace wxtoken::config {
@@ -50,7 +51,7 @@ void Table::allow(const Keys& keys, const Keys& secrets) const {
       for (const char* suffix : {"", "_file", "_env"}) known.push_back(std::string(secret) + suffix);
     }
     const std::string hint = suggestion(child.key, known);
-    fail(child.key, "is an unknown key here" + (hint.empty() ? ": see wxtoken.toml(5)" : hint));
+    fail(child.key, "is an unknown key here" + (hint.empty() ? "; the keys are: " + join(known, ", ") : hint));
   }
 }
 
@@ -63,22 +64,33 @@ void Table::at_most_one_of(const Keys& keys) const {
   }
 }
 
-std::string Table::label_of(const Node& node, std::string_view key) const {
-  if (is<std::int64_t>(node)) return std::to_string(std::get<std::int64_t>(node.value));
-  if (!is<std::string>(node)) fail(key, "must be text in quotes");
-  const auto& text = std::get<std::string>(node.value);
+std::string Table::checked(std::string_view text, std::string_view key) const {
   if (text.empty()) fail(key, "is empty: give it a value, or leave it out");
   if (text.size() > max_text_bytes) fail(key, fmt::format("is longer than {} bytes", max_text_bytes));
   if (printable(text) != text) fail(key, "holds a control character");
-  return text;
+  return std::string(text);
+}
+
+std::string Table::label_of(const Node& node, std::string_view key) const {
+  if (is<std::int64_t>(node) || is<bool>(node)) return json_of(node, key).dump();
+  if (!is<std::string>(node)) fail(key, "must be text in quotes");
+  const auto& text = std::get<std::string>(node.value);
+  if (const auto flaw = pasted_flaw(text)) fail(key, *flaw);
+  return checked(unwrapped(text), key);
 }
 
 std::optional<std::string> Table::text(std::string_view key) const {
+  const Node* node = find_as<std::string>(key, "text in quotes");
+  if (node == nullptr) return std::nullopt;
+  return checked(std::get<std::string>(node->value), key);
+}
+
+std::optional<std::string> Table::pasted(std::string_view key) const {
   return find_as<std::string>(key, "text in quotes") != nullptr ? label(key) : std::nullopt;
 }
 
-std::string Table::required_text(std::string_view key) const {
-  auto value = text(key);
+std::string Table::required_pasted(std::string_view key) const {
+  auto value = pasted(key);
   if (!value) fail(key, "is missing");
   return std::move(*value);
 }
@@ -90,7 +102,7 @@ std::optional<std::string> Table::label(std::string_view key) const {
 }
 
 std::optional<std::string> Table::choice(std::string_view key, const std::vector<std::string>& choices) const {
-  auto value = text(key);
+  auto value = pasted(key);
   if (value && std::ranges::find(choices, *value) == choices.end()) {
     fail(key, fmt::format("must be one of {}{}", join(choices, ", "), suggestion(*value, choices)));
   }
@@ -135,7 +147,7 @@ SecretSource Table::secret(std::string_view key) const {
     return {SecretSource::Kind::literal, Secret{std::get<std::string>(node->value)}};
   }
   if (auto file = path(file_key)) return {SecretSource::Kind::file, Secret{std::move(*file)}};
-  if (auto variable = text(variable_key)) return {SecretSource::Kind::variable, Secret{std::move(*variable)}};
+  if (auto variable = pasted(variable_key)) return {SecretSource::Kind::variable, Secret{std::move(*variable)}};
   return {};
 }
 
@@ -163,12 +175,10 @@ std::vector<Table> Table::tables(std::string_view key) const {
   return items;
 }
 
-std::vector<Table> Table::subtables() const {
+std::vector<Table> Table::members() const {
   std::vector<Table> members;
-  for (const Node& child : node_->children) {
-    if (!is<Node::Table>(child)) fail(child.key, fmt::format("must be inside a table such as [{}.NAME]", name()));
-    members.emplace_back(child, *file_);
-  }
+  members.reserve(node_->children.size());
+  for (const Node& child : node_->children) members.emplace_back(child, *file_);
   return members;
 }
 

@@ -34,8 +34,10 @@ class Table {
 
   // Never empty, and free of control characters.
   [[nodiscard]] std::optional<std::string> text(std::string_view key) const;
-  [[nodiscard]] std::string required_text(std::string_view key) const;
-  // Text, or a number that stands for its digits.
+  // The same for a value that people paste, such as an id or a URL: see base/pasted.hpp.
+  [[nodiscard]] std::optional<std::string> pasted(std::string_view key) const;
+  [[nodiscard]] std::string required_pasted(std::string_view key) const;
+  // Pasted text, or a number or a flag as it is written.
   [[nodiscard]] std::optional<std::string> label(std::string_view key) const;
   [[nodiscard]] std::optional<std::string> choice(std::string_view key, const std::vector<std::string>& choices) const;
   // The value that goes with the chosen name.
@@ -57,8 +59,9 @@ class Table {
   [[nodiscard]] std::optional<Table> table(std::string_view key) const;
   // The items of an array of tables.
   [[nodiscard]] std::vector<Table> tables(std::string_view key) const;
-  // This table's members, which must all be tables.
-  [[nodiscard]] std::vector<Table> subtables() const;
+  // This table's members. Ask each whether it `is_table` before reading from it.
+  [[nodiscard]] std::vector<Table> members() const;
+  [[nodiscard]] bool is_table() const { return std::holds_alternative<Node::Table>(node_->value); }
   // A table of text, numbers and flags.
   [[nodiscard]] std::optional<net::Pairs> pairs(std::string_view key) const;
   // A table as a JSON object, or null.
@@ -71,6 +74,7 @@ class Table {
   [[nodiscard]] const Node* find(std::string_view key) const;
   template <class Type>
   [[nodiscard]] const Node* find_as(std::string_view key, std::string_view expected) const;
+  [[nodiscard]] std::string checked(std::string_view text, std::string_view key) const;
   [[nodiscard]] std::string label_of(const Node& node, std::string_view key) const;
   [[nodiscard]] Json json_of(const Node& node, std::string_view key) const;
 

@@ -18,7 +18,8 @@ Json object_of(const net::Pairs& pairs) { return Json::object({pairs.begin(), pa
 std::string Account::identity() const {
   std::string text = fmt::format("{}:{}", provider_name, net::percent_encode(appid));
   if (!agent_id.empty()) text += ":" + net::percent_encode(agent_id);
-  if (!url.empty()) text += ":" + short_digest(url + " " + scope);
+  const std::string extras = form.empty() ? "" : "\n" + object_of(form).dump();
+  if (!url.empty()) text += ":" + short_digest(url + " " + scope + extras);
   return text;
 }
 

@@ -14,12 +14,18 @@ Call with_token(std::string path, net::Pairs query = {}) {
 }
 
 Ticket ticket(std::string type, Call call) {
-  return {std::move(type), {.call = std::move(call), .token_at = "/ticket", .refetch = Refetch::same, .reask = 10min}};
+  return {std::move(type),
+          {.call = std::move(call),
+           .token_at = "/ticket",
+           .expires_in_unit = 1s,
+           .refetch = Refetch::same,
+           .reask = 10min}};
 }
 
 // What WeChat's and WeCom's APIs have in common.
 Provider tencent() {
-  return {.probe = Probe{.call = with_token("/cgi-bin/get_api_domain_ip"), .alive_at = "/ip_list"},
+  return {.token = {.expires_in_unit = 1s},
+          .probe = Probe{.call = with_token("/cgi-bin/get_api_domain_ip"), .alive_at = "/ip_list"},
           .authorize = with_token(""),
           .error_at = "/errcode",
           .message_at = "/errmsg",

@@ -7,7 +7,7 @@ namespace {
 
 using enum Fault;
 
-constexpr std::string_view fix_secret = "correct the app's secret; it may have been reset";
+constexpr std::string_view fix_secret = "correct the app's secret; it may have been reset, or be another appid's";
 constexpr std::string_view fix_appid = "check the app's appid, which is case-sensitive";
 constexpr std::string_view fix_route = "check `endpoints`, and that no proxy rewrites the request";
 constexpr std::string_view allow_ip = "add {ip} to the account's IP allow-list, then run `wxtoken refresh --now`";
@@ -21,7 +21,8 @@ constexpr auto wechat = std::to_array<KnownError>({
     {"-1", busy, "is busy", retried},
     {"40001", caller, "refused the secret", fix_secret},
     {"40002", caller, malformed, fix_route},
-    {"40013", caller, "does not know this appid", fix_appid},
+    {"40013", caller, "does not know this appid",
+     R"(check the app's appid, which is case-sensitive; a corp id needs `provider = "wecom"`)"},
     {"40125", caller, "refused the secret", fix_secret},
     {"40164", caller, "refused this host", allow_ip},
     {"40243", account, "says that the secret is frozen",
@@ -63,16 +64,29 @@ constexpr auto wecom = std::to_array<KnownError>({
     {"41001", caller, malformed, fix_route},
     {"41002", caller, malformed, fix_route},
     {"41004", caller, malformed, fix_route},
-    {"45009", account, "says that the rate limit is reached", "stop whatever else fetches for this agent", 60s},
+    // WeCom also counts calls for each address, so other hosts may be well.
+    {"45009", caller, "says that the rate limit is reached",
+     "stop whatever else calls WeCom from this address, or for this agent", 60s},
     {"45033", account, "says that too many calls run at once", retried, 30s},
     {"60020", caller, "refused this host", "add {ip} to the agent's trusted IPs, then run `wxtoken refresh --now`"},
 });
 
 constexpr auto oauth2 = std::to_array<KnownError>({
-    {"invalid_client", caller, "refused the client", "check the app's appid and secret"},
-    {"invalid_scope", caller, "refused the scope", "check the app's scope"},
-    {"unauthorized_client", caller, "refused the grant", "allow the client credentials grant for this client"},
-    {"unsupported_grant_type", caller, "refused the grant", "check that `url` is the token endpoint"},
+    {"invalid_client", caller, "refused the client",
+     "check the app's appid and secret, which may have expired; a server that wants them in the body needs "
+     "`basic_auth = false`"},
+    {"invalid_grant", caller, "refused the grant", "check the app's secret, and what its `form` sends"},
+    {"invalid_request", caller, "found the request incomplete",
+     "add what it lacks, such as an audience, to `form`; a server that wants the client in the body needs "
+     "`basic_auth = false`"},
+    {"invalid_scope", caller, "refused the scope", "check the app's `scope`, and that the client may have it"},
+    {"invalid_target", caller, "refused the resource", "check the resource or audience in the app's `form`"},
+    {"access_denied", caller, "denied access",
+     "check the app's appid and secret, and that the client may use the `scope`, and any audience in `form`"},
+    {"unauthorized_client", caller, "refused the grant",
+     "allow the client credentials grant for this client, and check the app's appid and secret"},
+    {"unsupported_grant_type", caller, "refused the grant",
+     "check that `url` is the token endpoint; another `grant_type` goes in `form`"},
     {"server_error", busy, "failed", retried},
     {"temporarily_unavailable", busy, "is busy", retried},
 });

@@ -1,8 +1,22 @@
 #include "issuer/http_issuer.hpp"
 
+#include <algorithm>
+
+#include "base/system.hpp"
+#include "base/text.hpp"
 #include "net/url.hpp"
 
 namespace wxtoken::issuer {
+namespace {
+
+// Some servers answer with a form or with XML unless JSON is asked for.
+net::Request asking_for_json(net::Request request) {
+  const auto is_accept = [](const auto& header) { return lower_case(header.first) == "accept"; };
+  if (std::ranges::none_of(request.headers, is_accept)) request.headers.emplace_back("Accept", "application/json");
+  return request;
+}
+
+}  // namespace
 
 std::string digest_of(const Secret& secret) { return secret.fingerprint().substr(0, 4); }
 
@@ -29,10 +43,11 @@ Fetched HttpIssuer::fetch(const FetchOptions& options) {
   const std::string& base = urls[options.endpoint % urls.size()];
   const Call& call = options.forced && grant_.forced ? *grant_.forced : grant_.call;
 
-  net::Request request = build_request(call, base, account_, credentials);
+  net::Request request = asking_for_json(build_request(call, base, account_, credentials));
   request.timeout = options.timeout;
   request.repeatable = (grant_.refetch == Refetch::same || grant_.refetch == Refetch::extends) && !options.forced;
-  return read_grant(exchange(http_, request, *account_.provider, credentials), grant_);
+  const Exchange reply = exchange(http_, request, *account_.provider, credentials);
+  return read_grant(reply, grant_, wall_clock());
 }
 
 Verdict HttpIssuer::probe(const Secret& token, Millis timeout) {
@@ -43,7 +58,7 @@ Verdict HttpIssuer::probe(const Secret& token, Millis timeout) {
   const std::vector<std::string> bases = probe->url.empty() ? account_.endpoints : std::vector{probe->url};
   Verdict verdict;
   for (const std::string& base : bases) {
-    net::Request request = build_request(probe->call, base, account_, credentials);
+    net::Request request = asking_for_json(build_request(probe->call, base, account_, credentials));
     request.timeout = timeout / std::ssize(bases);
     request.repeatable = true;
     const Exchange reply = exchange(http_, request, *account_.provider, credentials);

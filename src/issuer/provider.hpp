@@ -64,7 +64,8 @@ struct Grant {
   std::optional<Call> forced;              // makes a `same` issuer replace its token
   std::string token_at = "/access_token";  // JSON pointers
   std::string expires_in_at = "/expires_in";
-  std::optional<Millis> lifetime;  // where the reply names none
+  std::optional<Millis> expires_in_unit;  // unset: seconds, unless the number casts doubt on that
+  std::optional<Millis> lifetime;         // the most that is believed, and what counts where the reply names none
   Refetch refetch = Refetch::replaces;
   Millis overlap{};
   Millis window{};      // before its end, in which a `same` issuer hands out the next token
@@ -91,7 +92,9 @@ struct Provider {
   std::optional<Probe> probe;
   Call authorize;  // what a business request adds to carry the token
 
-  std::string error_at;  // absent, 0, false or "" there means success
+  std::string error_at;                             // absent, null or "" there means success
+  std::vector<std::string> ok_codes{"0", "false"};  // and so do these
+  bool takes_ok_codes = false;                      // from the config
   std::string message_at;
   std::span<const KnownError> errors;
   std::vector<std::string> dead_codes;   // in reply to a request that carried a token

@@ -3,62 +3,38 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/text.hpp"
-#include "net/address.hpp"
-#include "net/url.hpp"
+#include "issuer/lifetime.hpp"
+#include "issuer/reason.hpp"
 
 namespace wxtoken::issuer {
 namespace {
 
 using Delivery = net::Response::Delivery;
 
-// An issuer may quote our request, in any encoding. So besides the secrets as we know them, every run of token
-// characters that is long enough to be one is taken out, and so are Basic credentials of any length.
-std::string redacted(std::string text, const Credentials& credentials) {
-  for (const Secret* secret : {&credentials.secret, &credentials.token}) {
-    const std::string& plain = secret->reveal();
-    const std::string quoted = Json(plain).dump();
-    const std::string escaped = net::percent_encode(plain);
-    for (const auto& form : {plain, quoted.substr(1, quoted.size() - 2), escaped, replace_all(escaped, "%20", "+")}) {
-      text = replace_all(text, form, "***");
-    }
-  }
-  constexpr std::size_t shortest_secret = 28;
-  const auto in_token = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-+/=%", {&c, 1});
-  };
-  std::string result;
-  for (auto begin = text.begin(); begin != text.end();) {
-    const auto end = std::find_if_not(std::next(begin), in_token(*begin) ? text.end() : std::next(begin), in_token);
-    const std::string_view run(begin, end);
-    result += run.size() < shortest_secret && !result.ends_with("Basic ") ? run : "***";
-    begin = end;
-  }
-  return result;
+std::string text_of(const Json& value) { return value.string().value_or(value.dump()); }
+
+// Empty for a success.
+std::string error_code(const Provider& provider, const Json& body) {
+  const Json code = body.at(provider.error_at);
+  if (code.is_null()) return "";
+  if (code.is_object() || code.is_array()) return code["code"].is_null() ? "error" : text_of(code["code"]);
+  const std::string text = text_of(code);
+  const std::vector<std::string>& ok_codes = provider.ok_codes;
+  return std::ranges::find(ok_codes, text) == ok_codes.end() ? text : "";
 }
 
-// The run of `alphabet` that follows `marker`.
-std::string after(std::string_view text, std::string_view marker, std::string_view alphabet) {
-  const auto at = text.find(marker);
-  if (at == std::string_view::npos) return "";
-  text.remove_prefix(at + marker.size());
-  return std::string(text.substr(0, text.find_first_not_of(alphabet)));
+std::string saying(const Reason& reason) {
+  return reason.text.empty() ? "" : fmt::format(R"(, saying "{}")", reason.text);
 }
 
-std::string caller_ip(std::string_view message) {
-  for (const std::string_view marker : {"invalid ip ", "requestIP: ", "from ip: "}) {
-    std::string ip = after(message, marker, "0123456789abcdef.:");
-    if (net::is_ip_literal(ip)) return ip;
-  }
-  return "";
-}
-
-std::string error_code(const Json& code) {
-  if (code.is_object() || code.is_array()) return "error";
-  const std::string text = code.string().value_or(code.dump());
-  return code.is_null() || text == "0" || text == "false" ? "" : text;
+// What is unusual about a secret that was refused. A mistake in pasting is the likeliest cause.
+std::string_view note_on(const Secret& secret) {
+  const std::string& text = secret.reveal();
+  if (contains(text, "\n")) return "; note that the secret has several lines";
+  if (text.find_first_of(" \t") != std::string::npos) return "; note that the secret holds white space";
+  return is_visible_ascii(text) ? "" : "; note that the secret holds a character that is not ASCII";
 }
 
 // How to treat an error that the provider's table does not list.
@@ -68,7 +44,8 @@ KnownError unlisted(const Provider& provider, long status, std::string_view code
   if (status == 429) return {code, Fault::account, too_often, retried};
   const bool rejects_request = status == 400 || status == 401 || status == 403;
   if (!provider.errors_are_listed && code != "-1" && (rejects_request || (!code.empty() && status < 500))) {
-    return {code, Fault::caller, "refused the request", "check the app's appid and secret"};
+    return {code, Fault::caller, "refused the request",
+            "check the app's appid and secret, and that the request is as the issuer documents it"};
   }
   if (status >= 300 && status < 400) return {code, Fault::busy, "redirected us", "name the final URL in the config"};
   if (status >= 400 && status < 500) return {code, Fault::busy, "failed", "check the app's URL and any proxy"};
@@ -84,12 +61,10 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
                    .part = "network",
                    .nothing_issued = never_sent};
   }
-  const std::string code = error_code(body.at(provider.error_at));
+  const std::string code = error_code(provider, body);
   if (code.empty() && response.status >= 200 && response.status < 300) return std::nullopt;
 
-  constexpr std::size_t longest_message = 4096;
-  const std::string said = body.at(provider.message_at).string().value_or("");
-  const std::string text = redacted(said, credentials).substr(0, longest_message);
+  const Reason reason = reason_in(exchange, body);
   const auto listed = std::ranges::find(provider.errors, code, &KnownError::code);
   KnownError error = listed != provider.errors.end() ? *listed : unlisted(provider, response.status, code);
   const bool is_dead_code = std::ranges::find(provider.dead_codes, code) != provider.dead_codes.end();
@@ -99,8 +74,8 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
 
   Trouble trouble{.part = "issuer",
                   .errcode = abbreviate(redacted(code, credentials), 40),
-                  .rid = after(text, "rid: ", "0123456789abcdef-"),
-                  .ip = caller_ip(text),
+                  .rid = reason.rid,
+                  .ip = reason.ip,
                   .refusal = error.fault == Fault::caller || error.fault == Fault::account,
                   .nothing_issued = error.fault != Fault::busy,
                   // A status without a code may come from this host's proxy.
@@ -108,13 +83,10 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
                   .dead_token = error.fault == Fault::dead_token,
                   .quota = response.status == 429 || std::ranges::count(provider.quota_codes, code) != 0,
                   .wait = std::max(error.wait, response.retry_after)};
-  std::string cause = code.empty() ? fmt::format("HTTP {}", response.status) : trouble.errcode;
-  if (listed == provider.errors.end() && !is_dead_code && !text.empty()) cause += ", " + abbreviate(text, 160);
+  const std::string cause = code.empty() ? fmt::format("HTTP {}", response.status) : trouble.errcode;
   const std::string advice = replace_all(error.advice, "{ip}", trouble.ip.empty() ? "its public address" : trouble.ip);
-  trouble.message = fmt::format("{} {} ({}): {}", provider.title, error.what, cause, advice);
-  if (const std::string& secret = credentials.secret.reveal(); error.fault == Fault::caller && trim(secret) != secret) {
-    trouble.message += "; note that the secret starts or ends with white space";
-  }
+  trouble.message = fmt::format("{} {} ({}){}: {}", provider.title, error.what, cause, saying(reason), advice);
+  if (error.fault == Fault::caller) trouble.message += note_on(credentials.secret);
   if (!trouble.rid.empty()) trouble.message += fmt::format(" [rid {}]", trouble.rid);
   return trouble;
 }
@@ -122,49 +94,63 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
 // Only a download through `api` can be longer than that, and no error is.
 Json body_of(const Exchange& exchange) {
   const std::string& body = exchange.response.body;
-  return body.size() > net::usual_reply_limit ? Json{} : Json::parse(body).value_or(Json{});
+  return body.size() > net::usual_reply_limit ? Json{} : Json::parse_leniently(body).value_or(Json{});
 }
 
-// Some servers send the number as a string.
-std::optional<Millis> lifetime_in(const Json& value) {
-  const double seconds =
-      value.number().value_or(static_cast<double>(parse_integer(value.string().value_or("")).value_or(0)));
-  if (seconds < 1 || seconds > static_cast<double>(whole_seconds(max_duration))) return std::nullopt;
-  return Millis{static_cast<std::int64_t>(seconds * 1000)};
+// Each further attempt would waste a token, and end in the same way until the config is corrected.
+constexpr Millis wait_for_config = 30s;
+
+// Whether the "error" in a reply may be this issuer's way to say success.
+bool may_be_success(const Exchange& exchange, const Json& body, const Grant& grant) {
+  if (!exchange.provider.takes_ok_codes || exchange.response.status / 100 != 2) return false;
+  const std::string code = lower_case(error_code(exchange.provider, body));
+  return code == "200" || code == "ok" || code == "success" || !body.at(grant.token_at).string().value_or("").empty();
+}
+
+Trouble suggest_ok_code(Trouble trouble, const Exchange& exchange, const Json& body) {
+  const std::string& code = trouble.errcode;
+  const bool is_text = body.at(exchange.provider.error_at).string().has_value();
+  trouble.message =
+      fmt::format("{} answered with the code {}{}: if that means success, set `ok_codes = [{}]`",
+                  exchange.provider.title, code, saying(reason_in(exchange, body)), is_text ? Json(code).dump() : code);
+  trouble.nothing_issued = false;
+  return trouble;
 }
 
 }  // namespace
 
 std::optional<Trouble> read_trouble(const Exchange& exchange) { return trouble_in(exchange, body_of(exchange)); }
 
-Fetched read_grant(const Exchange& exchange, const Grant& grant) {
+Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) {
   const Json body = body_of(exchange);
-  if (auto trouble = trouble_in(exchange, body)) return std::move(*trouble);
+  if (auto trouble = trouble_in(exchange, body)) {
+    const bool has_code = !trouble->errcode.empty();
+    return has_code && may_be_success(exchange, body, grant) ? suggest_ok_code(*trouble, exchange, body) : *trouble;
+  }
 
-  const auto malformed = [&](std::string_view flaw, std::string_view advice) {
-    return Trouble{
-        .message = fmt::format("the reply of {} at {} {}: {}", exchange.provider.title, exchange.origin, flaw, advice),
-        .part = "issuer"};
+  // The replies of WeChat and WeCom are known, so a strange one comes from something in between.
+  const bool is_known = exchange.provider.errors_are_listed;
+  constexpr std::string_view check_route = "check the app's URL and any proxy";
+  const auto malformed = [&](std::string_view flaw, std::string_view advice, Millis wait = {}) {
+    return Trouble{.message = fmt::format("the reply of {} at {} {}: {}", exchange.provider.title, exchange.origin,
+                                          flaw, is_known ? check_route : advice),
+                   .part = "issuer",
+                   .wait = is_known ? 0ms : wait};
   };
-  if (body.is_null())
-    return malformed("is not JSON, is cut off, or is nested too deep", "check the app's URL and any proxy");
+  if (body.is_null()) return malformed("is not JSON, is cut off, or is nested too deep", check_route);
   std::string token = body.at(grant.token_at).string().value_or("");
   if (token.empty()) {
-    const bool built_in = exchange.provider.errors_are_listed;
-    return malformed("has no token at " + grant.token_at,
-                     built_in ? "check the app's URL and any proxy"
-                              : "check the app's `url`, and its `token_at` and `error_at` if any");
+    return malformed("has no token at " + grant.token_at + saying(reason_in(exchange, body)),
+                     "check the app's `url`, and its `token_at` and `error_at` if any");
   }
   if (token.size() > max_token_bytes || !is_visible_ascii(token)) {
-    return malformed("has no valid token", fmt::format("one is at most {} bytes of visible ASCII", max_token_bytes));
+    return malformed(fmt::format("has a token that is not {} bytes or less of visible ASCII", max_token_bytes),
+                     "check the app's `url`, and its `token_at` if any");
   }
-  const Json expires_in = body.at(grant.expires_in_at);
-  const auto lifetime = expires_in.is_null() ? grant.lifetime : lifetime_in(expires_in);
-  if (!lifetime) {
-    return malformed("has no valid lifetime", expires_in.is_null() ? "if it never names one, set the app's `lifetime`"
-                                                                   : "one is a number of seconds, from 1 to a year's");
-  }
-  return Issued{Secret{std::move(token)}, *lifetime};
+  const auto lifetime = read_lifetime(body.at(grant.expires_in_at), grant, now);
+  if (const auto* flaw = std::get_if<LifetimeFlaw>(&lifetime))
+    return malformed(flaw->flaw, flaw->advice, wait_for_config);
+  return Issued{Secret{std::move(token)}, std::get<Millis>(lifetime)};
 }
 
 Verdict read_probe(const Exchange& exchange, const Probe& probe) {

@@ -19,8 +19,8 @@ struct Exchange {
 // The failure that any reply reports by its delivery, its status or its error code.
 std::optional<Trouble> read_trouble(const Exchange& exchange);
 
-// A token is 1 to 16,384 visible ASCII characters, and lives for a positive time of at most a year.
-Fetched read_grant(const Exchange& exchange, const Grant& grant);
+// A token is 1 to 16,384 visible ASCII characters, and lives as issuer/lifetime.hpp says.
+Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now);
 
 Verdict read_probe(const Exchange& exchange, const Probe& probe);
 

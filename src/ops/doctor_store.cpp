@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "ops/doctor.hpp"
+#include "redis/replicas.hpp"
 
 namespace wxtoken::ops {
 namespace {
@@ -34,6 +35,15 @@ Check check_eviction(redis::Connection& node) {
                       node.name(), policy)};
 }
 
+void check_replica_commands(redis::Connection& primary, Checks& checks) {
+  const std::vector<std::string> missing = redis::missing_replica_commands(primary);
+  if (missing.empty()) return;
+  checks.push_back({warning, "replicas",
+                    fmt::format("{} has no {}, so no replica confirms a write, as with `url`, and a failover may lose "
+                                "the newest lock or token: to accept that, set redis.wait_replicas = 0",
+                                primary.name(), join(missing, " or "))});
+}
+
 void check_nodes(redis::Client& client, Checks& checks) {
   const redis::Options& options = client.options();
   if (options.shape == redis::Options::Shape::sentinel) {
@@ -52,12 +62,15 @@ void check_nodes(redis::Client& client, Checks& checks) {
   // A failover can bring any node into use, so each must let us in.
   const std::vector<net::Address> primaries = client.nodes(/*with_replicas=*/false);
   for (const net::Address& address : client.nodes(/*with_replicas=*/true)) {
+    const bool has_keys = std::ranges::count(primaries, address) > 0;
     try {
       redis::Connection node(address, options);
       if (options.shape == redis::Options::Shape::cluster) node.call({"PING"});
       checks.push_back(check_eviction(node));
+      if (has_keys && options.shape != redis::Options::Shape::single && !options.wait_replicas) {
+        check_replica_commands(node, checks);
+      }
     } catch (const Error& error) {
-      const bool has_keys = std::ranges::count(primaries, address) > 0;
       checks.push_back({has_keys ? failed : warning, "redis",
                         fmt::format("{}; every node must be reachable from here", error.what())});
     }

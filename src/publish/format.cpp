@@ -35,6 +35,28 @@ Decoded leading_php_string(std::string_view value) {
   return value.starts_with(php_string(text)) ? Decoded{Secret{std::string(text)}} : std::nullopt;
 }
 
+// PHP's igbinary extension, which Symfony's cache prefers, starts a value with its version. We only read it: whatever
+// reads it also reads serialize().
+std::optional<std::string_view> igbinary_body(std::string_view value) {
+  using namespace std::string_view_literals;
+  const bool is_igbinary = value.starts_with("\0\0\0\1"sv) || value.starts_with("\0\0\0\2"sv);
+  return is_igbinary ? std::optional{value.substr(4)} : std::nullopt;
+}
+
+// A string is the byte 0x11 and its size in one byte, or 0x12 and its size in two.
+Decoded leading_igbinary_string(std::string_view body) {
+  const std::size_t start = body.starts_with('\x11') ? 2 : 3;
+  if (body.size() < start || (start == 3 && !body.starts_with('\x12'))) return std::nullopt;
+  std::size_t size = 0;
+  for (const char byte : body.substr(1, start - 1)) size = (size << 8U) | static_cast<unsigned char>(byte);
+  return body.size() - start < size ? std::nullopt : Decoded{Secret{std::string(body.substr(start, size))}};
+}
+
+Decoded decode_php_string(std::string_view value) {
+  const auto body = igbinary_body(value);
+  return body ? leading_igbinary_string(*body) : leading_php_string(value);
+}
+
 std::string encode_php_array(const Item& item) {
   const std::string_view head =
       item.is_ticket ? R"(a:4:{s:7:"errcode";i:0;s:6:"errmsg";s:2:"ok";s:6:"ticket";)" : R"(a:2:{s:12:"access_token";)";
@@ -43,10 +65,15 @@ std::string encode_php_array(const Item& item) {
 }
 
 Decoded decode_php_array(std::string_view value) {
-  for (const std::string& name : {php_string("access_token"), php_string("ticket")}) {
+  const bool is_igbinary = igbinary_body(value).value_or("").starts_with('\x14');  // an array of up to 255 members
+  if (!is_igbinary && !value.starts_with("a:")) return std::nullopt;
+  for (const std::string_view member : {"access_token", "ticket"}) {
+    const std::string name =
+        is_igbinary ? fmt::format("\x11{}{}", static_cast<char>(member.size()), member) : php_string(member);
     const auto at = value.find(name);
-    if (value.starts_with("a:") && at != std::string_view::npos)
-      return leading_php_string(value.substr(at + name.size()));
+    if (at == std::string_view::npos) continue;
+    const std::string_view rest = value.substr(at + name.size());
+    return is_igbinary ? leading_igbinary_string(rest) : leading_php_string(rest);
   }
   return std::nullopt;
 }
@@ -73,7 +100,7 @@ constexpr auto formats = std::to_array<Format>({
     {"json-string", [](const Item& item) { return Json(item.value.reveal()).dump(); },
      [](std::string_view value) { return secret_in(Json::parse(value).value_or(Json{})); }},
     {"json", encode_reply, [](std::string_view value) { return member_of(value, "access_token"); }},
-    {"php-string", [](const Item& item) { return php_string(item.value.reveal()); }, leading_php_string},
+    {"php-string", [](const Item& item) { return php_string(item.value.reveal()); }, decode_php_string},
     {"php-array", encode_php_array, decode_php_array},
     {"wechat-api", encode_wechat_api, [](std::string_view value) { return member_of(value, "accessToken"); }},
     {"expires-at", [](const Item& item) { return std::to_string(whole_seconds(item.expires_at.time_since_epoch())); },

@@ -25,6 +25,8 @@ constexpr auto presets = std::to_array<Preset>({
     {"wxjava", "wecom", "jsapi", "raw", "wechat_cp_jsapi_ticket_key:{appid}:{agent_id}", "wx:cp:"},
     {"wxjava", "wecom", "agent_config", "raw", "wechat_cp_agent_jsapi_ticket_key:{appid}:{agent_id}", "wx:cp:"},
     {"wxjava-mini", "wechat", "", "raw", "access_token:{appid}", "wa:"},
+    {"wxjava-mini", "wechat", "jsapi", "raw", "ticket:key:{appid}:jsapi", "wa:"},
+    {"wxjava-mini", "wechat", "wx_card", "raw", "ticket:key:{appid}:wx_card", "wa:"},
 
     {"easywechat", "wechat", "", "php-string", "official_account.access_token.{appid}.{secret}.0"},
     {"easywechat", "wechat", "", "php-string", "official_account.access_token.{appid}.{secret}.1"},

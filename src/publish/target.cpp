@@ -44,12 +44,13 @@ Key key_of(const Target& target, const issuer::Account& account) {
   }
   // A key that is spelt out in the config may spell out the secret too.
   best_effort([&] { key.shown = replace_all(key.shown, account.secret.load().reveal(), "***"); });
-  if (!target.rival.empty()) {
+  // The key would flip between the two at every tick, so neither gets it.
+  if (const std::string rival = target.rival ? target.rival() : ""; !rival.empty()) {
     throw Error(
         Exit::config,
         fmt::format(
             "the key {} is listed twice, for different values, also by `{}`: keep one, or give each a `key` of its own",
-            key.shown, target.rival));
+            key.shown, rival));
   }
   return key;
 }

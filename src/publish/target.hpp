@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "issuer/account.hpp"
 #include "publish/format.hpp"
 
@@ -14,7 +16,8 @@ struct Target {
   std::string ticket;              // empty for the token
   std::optional<std::int64_t> db;  // unset: our own
   SecretSource key_secret;         // the application's {secret}, where that is not ours
-  std::string rival;               // an app that would publish another value to the same key
+  // Names an app that would publish another value to the same key, or gives "". It may read all of apps.d.
+  std::function<std::string()> rival;
 };
 
 struct Key {

@@ -44,9 +44,9 @@ Connection::Connection(net::Address address, const Options& options, Peer peer)
 void Connection::open(const Options& options, Peer peer) {
   stream_ = naming_the_server([&] {
     if (options.tls) options.tls->prepare();
-    const LocalTime deadline = real_system().now() + timeout_;
-    Fd socket = net::dial(address_, deadline);
-    return options.tls ? options.tls->connect(std::move(socket), address_.host, deadline)
+    Fd socket = net::dial(address_, real_system().now() + timeout_);
+    // The handshake has its own time, since looking up the name may have used up the first.
+    return options.tls ? options.tls->connect(std::move(socket), address_.host, real_system().now() + timeout_)
                        : net::plain_stream(std::move(socket));
   });
   decoder_ = Decoder();

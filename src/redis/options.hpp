@@ -11,6 +11,8 @@
 
 namespace wxtoken::redis {
 
+constexpr std::int64_t max_db = 65535;
+
 struct Login {
   std::string username;
   SecretSource password;
@@ -24,6 +26,7 @@ struct Options {
   std::string master;                   // the name that the Sentinels know
   Login login;
   Login sentinel_login;
+  bool sentinels_may_share_login = false;  // a URL has one login, and clients differ on whom it is for
   std::int64_t db = 0;
   std::optional<net::TlsClient> tls;
   Millis timeout = 1s;  // to connect, and for each reply
@@ -32,11 +35,11 @@ struct Options {
   bool read_from_replica = false;
   std::optional<std::int64_t> wait_replicas;  // unset: one under Sentinel or Cluster, while one is connected
 
+  static Options defaults_for(Shape shape);
+
+  [[nodiscard]] std::uint16_t default_port() const { return shape == Shape::sentinel ? 26379 : 6379; }
   // Names the deployment for people, without credentials.
   [[nodiscard]] std::string describe() const;
 };
-
-// The options that a redis://, rediss:// or unix:// URL spells out. Nothing if it is malformed; do not echo it.
-std::optional<Options> parse_url(std::string_view url);
 
 }  // namespace wxtoken::redis

@@ -20,20 +20,33 @@ struct Refusal {
 constexpr std::string_view no_right =
     "denies this user a right (NOPERM) on {key}: its `ACL LOG` says which, and docs/deployment.md has the ACL lines";
 
+constexpr std::string_view no_right_in_script =
+    "denies this user a right (NOPERM) in a script on {key}, which needs TIME, PTTL, GET and SET: its `ACL LOG` says "
+    "which, and docs/deployment.md has the ACL lines";
+
+// Of the commands in our scripts, servers lack only this one.
+constexpr std::string_view no_time =
+    "refuses TIME in a script, and all hosts go by its clock: allow TIME in Lua scripts, or use another Redis";
+
 constexpr std::string_view no_eval =
     "has no EVAL: enable it, or if this is a Sentinel use `sentinels` in place of `url`";
 
 constexpr std::array refusals{
     Refusal{"NOAUTH", Exit::config, "wants a password (NOAUTH): set it under [redis]"},
     Refusal{"NOPERM", Exit::config, no_right},
-    Refusal{"ACL failure", Exit::config, no_right},
-    Refusal{"user executing the script", Exit::config, no_right},
+    Refusal{"ACL failure", Exit::config, no_right_in_script},
+    Refusal{"user executing the script", Exit::config, no_right_in_script},
+    Refusal{"command called from", Exit::config, no_time},
+    Refusal{"not allowed from script", Exit::config, no_time},
     Refusal{"WRONGTYPE", Exit::config,
             "holds foreign data under {key} (WRONGTYPE): delete that key, or choose another name or prefix"},
-    Refusal{"MOVED ", Exit::config, "is a Cluster node: use `cluster = [...]` in place of `url`"},
+    Refusal{"MOVED ", Exit::config,
+            "is a Cluster node: use `cluster = [...]` in place of `url`, or a redis+cluster:// URL"},
     Refusal{"cluster support disabled", Exit::config, "is not a Cluster node: use `url` in place of `cluster`"},
     Refusal{"unknown command 'EVAL'", Exit::config, no_eval},
     Refusal{"unknown command `EVAL`", Exit::config, no_eval},
+    Refusal{"'TIME'", Exit::config, no_time},
+    Refusal{"'time'", Exit::config, no_time},
     Refusal{"DENIED", Exit::config, "is in protected mode: give it a password, or connect over loopback"},
     Refusal{"OOM ", Exit::unavailable, "is out of memory (OOM): free some, or raise maxmemory"},
     Refusal{"READONLY", Exit::unavailable, "is a read-only replica (READONLY): name the primary, or use `sentinels`"},
@@ -100,13 +113,34 @@ bool is_passing(std::string_view error) {
 
 bool is_read_only(std::string_view error) { return contains(error, "READONLY"); }
 
+bool is_missing_command(std::string_view error) {
+  constexpr std::array signs{"unknown command", "not support", "unsupported", "not allowed", "disabled"};
+  const std::string text = lower_case(error);
+  return !error.starts_with("NOPERM") && std::ranges::any_of(signs, [&](const char* s) { return contains(text, s); });
+}
+
+// The first is Redis's word, and the others are Dragonfly's.
+bool is_live_link(std::string_view state) {
+  return state == "connected" || state == "online" || state == "stable_sync";
+}
+
+// Redis puts an offset before the list, and Dragonfly does not. Redis lists only live replicas, each with its offset;
+// Dragonfly lists all, each with its state.
+bool lists_live_replica(const Reply& role) {
+  return std::ranges::any_of(role[role.items.size() - 1].items, [](const Reply& replica) {
+    const Reply& last = replica[replica.items.size() - 1];
+    return last.type == Reply::Type::integer || parse_integer(last.text) || is_live_link(last.text);
+  });
+}
+
 void throw_refusal(std::string_view error, std::string_view server, std::string_view key) {
+  // An "unknown command" error goes on to quote the arguments, which may hold a token, and our script.
+  error = error.substr(0, error.find(", with args"));
   const auto* known = std::ranges::find_if(refusals, [&](const Refusal& r) { return contains(error, r.sign); });
   if (known != refusals.end()) {
     throw Error(known->code, fmt::format("{} {}", server, replace_all(known->meaning, "{key}", key)));
   }
-  // An "unknown command" error goes on to quote the arguments, which may hold a token.
-  const std::string text = abbreviate(error.substr(0, error.find(", with args")), 160);
+  const std::string text = abbreviate(error, 160);
   if (is_passing(error)) throw Outage(fmt::format("{} is unavailable ({})", server, text));
   throw Error(Exit::unavailable, fmt::format("{} answered with an error ({}): see its log", server, text));
 }

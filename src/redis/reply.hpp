@@ -44,6 +44,15 @@ bool is_passing(std::string_view error);
 // Whether the server refused a write because it is a replica.
 bool is_read_only(std::string_view error);
 
+// Whether the server does not offer the command to anyone. A right that this user lacks is another matter.
+bool is_missing_command(std::string_view error);
+
+// Whether this state in a reply to ROLE is that of a replica that follows its primary.
+bool is_live_link(std::string_view state);
+
+// Whether a primary's reply to ROLE lists a replica that follows it.
+bool lists_live_replica(const Reply& role);
+
 // Throws the Error that explains an error reply from `server` to a command on `key`.
 [[noreturn]] void throw_refusal(std::string_view error, std::string_view server, std::string_view key);
 

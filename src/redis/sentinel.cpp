@@ -26,8 +26,16 @@ const Reply& field(const Reply& description, std::string_view name) {
 Reply ask(const net::Address& address, const Options& options, const Command& question) {
   Connection sentinel(address, options, Connection::Peer::sentinel);
   Reply answer = sentinel.send({&question, 1}).front();
+  if (answer.text.starts_with("NOAUTH") && options.sentinels_may_share_login) {
+    Options shared = options;
+    shared.sentinel_login = options.login;
+    shared.sentinels_may_share_login = false;
+    return ask(address, shared, question);
+  }
   if (answer.text.starts_with("NOAUTH")) {
-    throw Error(Exit::config, sentinel.name() + " wants a password (NOAUTH): set redis.sentinel_password");
+    throw Error(Exit::config, sentinel.name() +
+                                  " wants a password (NOAUTH): set redis.sentinel_password, or add "
+                                  "?sentinel_password=... to the URL");
   }
   if (answer.text.starts_with("ERR unknown command")) {
     throw Error(Exit::config, address.text() + " is not a Sentinel: list the Sentinels' ports in redis.sentinels");
@@ -104,7 +112,7 @@ Connection Sentinels::connect_to_replica() {
 
   const Reply& chosen = replicas[real_system().random() % replicas.size()];
   Connection connection(address_of(field(chosen, "ip"), field(chosen, "port")), options_);
-  if (connection.call({"ROLE"})[3].text != "connected") throw Outage(connection.name() + " has lost its primary");
+  if (!is_live_link(connection.call({"ROLE"})[3].text)) throw Outage(connection.name() + " has lost its primary");
   return connection;
 }
 

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "api/call.hpp"
+#include "base/pasted.hpp"
 #include "base/text.hpp"
 #include "config/load.hpp"
 #include "issuer/builtin.hpp"
@@ -11,6 +12,7 @@
 #include "lock/queue.hpp"
 #include "net/url.hpp"
 #include "redis/codec.hpp"
+#include "redis/url.hpp"
 #include "store/state_file.hpp"
 #include "token/backoff.hpp"
 #include "token/budget.hpp"
@@ -27,9 +29,10 @@ void require(bool holds, const char* property) {
 }
 
 void redis_url(std::string_view input) {
-  if (const auto options = redis::parse_url(input)) {
-    require(options->addresses.size() == 1 && options->db >= 0, "a URL names one server and a database");
-  }
+  best_effort([&] {
+    const redis::Options options = redis::parse_url(input);
+    require(!options.addresses.empty() && options.db >= 0, "a URL names a server and a database");
+  });
 }
 
 void redis_reply(std::string_view input) {
@@ -50,6 +53,7 @@ void argument(std::string_view input) {
   if (const auto duration = parse_duration(input)) {
     require(*duration >= 0ms && *duration <= max_duration, "a duration is in range");
   }
+  require(pasted_flaw(input) || is_utf8(unwrapped(input)), "unwrapping cuts between characters");
   require(is_utf8(abbreviate(printable(input), 10)), "printable text is UTF-8");
   best_effort([&] {
     const auto url = net::parse_http_url("https://api.invalid" + api::api_path(input));
@@ -92,7 +96,7 @@ void issuer_reply(std::string_view input) {
     const auto provider = issuer::builtin_provider(name);
     for (const long status : {200, 401}) {
       const issuer::Exchange exchange{*provider, "origin", {secret}, {.status = status, .body = std::string(input)}};
-      const issuer::Fetched outcome = read_grant(exchange, provider->token);
+      const issuer::Fetched outcome = read_grant(exchange, provider->token, now);
       if (const auto* issued = std::get_if<issuer::Issued>(&outcome)) {
         require(status == 200 && !issued->token.empty() && is_visible_ascii(issued->token.reveal()), "a token is text");
         require(issued->lifetime > 0ms && issued->lifetime <= max_duration, "a lifetime is in range");

@@ -214,11 +214,23 @@ TEST_CASE("a gateway's bare HTTP 401 does not show a WeChat token to be dead") {
   CHECK(issuer.fetches() == 1);
 }
 
-TEST_CASE("white space around a refused secret is pointed out") {
+TEST_CASE("what is unusual about a refused secret is pointed out") {
   const FakeIssuer issuer;
-  const Host host("web", {issuer.app({.secret = std::string(app_secret) + " "})});
+  const auto refresh_with = [&](const std::string& secret) {
+    return Host("web", {issuer.app({.secret = secret})}).run({"refresh"});
+  };
 
-  CHECK(host.run({"refresh"}) == fails(77, {"40125", "white space"}));
+  CHECK(refresh_with("AppSecret: 0123") == fails(77, {"40125", "invalid appsecret", "white space"}));
+  CHECK(refresh_with("0123\n4567") == fails(77, {"40125", "several lines"}));
+  CHECK(refresh_with("０１２３") == fails(77, {"40125", "not ASCII"}));
+}
+
+TEST_CASE("a refusal whose text is not UTF-8 is still a refusal") {
+  FakeIssuer issuer;
+  issuer.fail(Call::token, {"{\"errcode\":40125,\"errmsg\":\"bad \x14\xe7\x90\"}"});
+
+  CHECK(Host("web", {issuer.app()}).run({"refresh"}) == fails(77, {"40125", "bad "}));
+  CHECK(issuer.fetches() == 1);
 }
 
 }  // namespace

@@ -50,6 +50,8 @@ TEST_CASE_FIXTURE(Publisher, "the wxjava presets write WxJava's keys") {
   CHECK(keys(R"(sdk = "wxjava", ticket = "jsapi")") == "wx:ticket:key:APPID:jsapi TICKET");
   CHECK(keys(R"(sdk = "wxjava", ticket = "wx_card")") == "wx:ticket:key:APPID:wx_card TICKET");
   CHECK(keys(R"(sdk = "wxjava-mini")") == "wa:access_token:APPID TOKEN");
+  CHECK(keys(R"(sdk = "wxjava-mini", ticket = "jsapi")") == "wa:ticket:key:APPID:jsapi TICKET");
+  CHECK(keys(R"(sdk = "wxjava-mini", ticket = "wx_card")") == "wa:ticket:key:APPID:wx_card TICKET");
   CHECK(keys(R"(sdk = "wxjava")", "wecom") == "wx:cp:wechat_cp_access_token_key:APPID:7 TOKEN");
   CHECK(keys(R"(sdk = "wxjava", ticket = "jsapi")", "wecom") == "wx:cp:wechat_cp_jsapi_ticket_key:APPID:7 TICKET");
   CHECK(keys(R"(sdk = "wxjava", ticket = "agent_config")", "wecom") ==
@@ -194,6 +196,21 @@ TEST_CASE_FIXTURE(Publisher, "a publish entry that cannot work is refused") {
 TEST_CASE_FIXTURE(Publisher, "a key that one app lists for two values gets neither") {
   CHECK(refresh(R"(key = "k" }, { key = "k", format = "json")") == fails(78, {"key k", "twice"}));
   CHECK(redis.keys("k").empty());
+}
+
+TEST_CASE_FIXTURE(Publisher, "a token that PHP wrote with igbinary is replaced in the classic encoding") {
+  // Lua's escapes are decimal.
+  for (const auto& [format, igbinary] : std::map<std::string, std::string>{
+           {"php-string", R"('\0\0\0\2\17\5OTHER')"},
+           {"php-array",
+            R"('\0\0\0\2\20\2\17\12access_token\18\1\44'..string.rep('x',300)..'\17\10expires_in\8\28\32')"}}) {
+    REQUIRE(refresh("key = 'k', format = " + quote(format)) == succeeds_silently());
+    const std::string classic = redis.command({"GET", "k"});
+    redis.command({"EVAL", "redis.call('SET','k'," + igbinary + ")", "0"});
+
+    CHECK(host.run({"refresh"}) == succeeds_silently());
+    CHECK(redis.command({"GET", "k"}) == classic);
+  }
 }
 
 }  // namespace

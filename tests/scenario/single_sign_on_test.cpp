@@ -49,6 +49,16 @@ TEST_CASE("an error that the http provider finds in a reply is a refusal, with t
   CHECK(issuer.fetches() == 1);
 }
 
+TEST_CASE("a code that means success is declared as the message suggests, and then no other does") {
+  FakeIssuer issuer;
+  issuer.fail(Call::token, {R"({"code":200,"message":"ok","data":{"clientToken":"T","expiresIn":600}})"}, 2);
+  issuer.fail(Call::token, {R"({"code":0,"message":"failed"})"});
+
+  CHECK(Host("cron", {sso(issuer)}).run({"refresh"}) == fails(77, {"`ok_codes = [200]`"}));
+  CHECK(Host("cron", {sso(issuer) + "ok_codes = [200]"}).run({"get"}) == prints("T"));
+  CHECK(Host("cron", {sso(issuer) + "ok_codes = [200]"}).run({"get"}) == fails(77, {"(0)", "failed"}));
+}
+
 TEST_CASE("where a fetch kills the last token at once, get waits the fetch out") {
   on_both_stores([](const std::string& store) {
     FakeIssuer issuer;

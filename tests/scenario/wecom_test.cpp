@@ -47,7 +47,7 @@ TEST_CASE("a WeCom app must name its agent") {
   const FakeIssuer issuer;
   const Host host("cron", {issuer.app({.provider = "wecom", .appid = corp_id})});
 
-  CHECK(host.run({"get"}) == fails(78, {"agent_id"}));
+  CHECK(host.run({"get"}) == fails(78, {"agent_id", "any label"}));
 }
 
 TEST_CASE("WeCom's errors are read with its own table") {
@@ -62,6 +62,18 @@ TEST_CASE("WeCom's errors are read with its own table") {
   CHECK(tick_meeting(45009) == fails(77, {"45009", "rate limit"}));
   CHECK(tick_meeting(40013) == fails(77, {"40013", "corp id"}));
   CHECK(tick_meeting(-1) == succeeds_silently());
+}
+
+TEST_CASE("WeCom's rate limit holds back only the host that met it") {
+  FakeIssuer issuer;
+  const RedisServer redis;
+  const Host limited("limited", {redis.config(), agent(issuer)});
+  issuer.fail(Call::token, wecom_error(45009), 1);
+
+  CHECK(limited.run({"refresh"}) == fails(77, {"45009"}));
+  CHECK(limited.run({"refresh"}) == fails(77, {"45009"}));
+  CHECK(Host("other", {redis.config(), agent(issuer)}).run({"refresh"}) == succeeds_silently());
+  CHECK(issuer.fetches() == 2);
 }
 
 TEST_CASE("a WeCom token keeps its first expiry, although each reply claims a full lifetime") {

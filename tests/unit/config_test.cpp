@@ -8,7 +8,10 @@ namespace {
 constexpr const char* file = "/conf/wxtoken.toml";
 
 std::string refusal_of(const std::string& text) {
-  return thrown(Exit::config, [&] { parse(text, file); });
+  return thrown(Exit::config, [&] {
+    const Config config = parse(text, file);
+    if (!config.bad_apps.empty()) throw config.bad_apps.front().error();
+  });
 }
 
 TEST_CASE("plain HTTP is for loopback, or else needs allow_http") {
@@ -47,6 +50,17 @@ TEST_CASE("an identity follows the account, not the app's name or its secret") {
   CHECK(identity("[apps.a]\n" + oauth2) != identity("[apps.a]\n" + oauth2 + "scope = 'read'"));
   CHECK(identity("[apps.a]\nprovider = 'wecom'\nappid = 'x:1'\nagent_id = 2") !=
         identity("[apps.a]\nprovider = 'wecom'\nappid = 'x'\nagent_id = '1:2'"));
+}
+
+TEST_CASE("a request's digest follows the request, not the order of its keys or the secret") {
+  const auto digest = [](const std::string& keys) {
+    const std::string app = "[apps.a]\nprovider = 'http'\nappid = 'x'\nurl = 'https://a.invalid/token'\n";
+    return parse(app + keys, file).apps.at(0).account.request_digest();
+  };
+  CHECK(digest("").empty());
+  CHECK(digest("form = { a = 1, s = '{secret}' }\nsecret = '1'") == digest("form = { s = '{secret}', a = 1 }"));
+  CHECK(digest("form = { a = 1 }") != digest("form = { a = 2 }"));
+  CHECK(digest("form = { a = 1 }") != digest("query = { a = 1 }"));
 }
 
 }  // namespace

@@ -1,12 +1,13 @@
+#include "base/text.hpp"
 #include "redis/codec.hpp"
-#include "redis/options.hpp"
+#include "redis/url.hpp"
 #include "thrown.hpp"
 
 namespace wxtoken::redis {
 namespace {
 
 TEST_CASE("a Redis URL splits at its last @ and is decoded once") {
-  const Options options = parse_url("rediss://ad%6Din:p@ss%2540/x@[::1]:7000/3").value();
+  const Options options = parse_url("rediss://ad%6Din:p@ss%2540/x@[::1]:7000/3");
   CHECK(options.login.username == "admin");
   CHECK(options.login.password.load().reveal() == "p@ss%40/x");
   CHECK(options.addresses.front() == net::Address{"::1", 7000});
@@ -16,16 +17,58 @@ TEST_CASE("a Redis URL splits at its last @ and is decoded once") {
 }
 
 TEST_CASE("a Redis URL may name a Unix socket") {
-  const Options options = parse_url("unix://:pw@/run/redis.sock?db=2").value();
+  const Options options = parse_url("unix://:pw@/run/redis.sock?db=2");
   CHECK(options.addresses.front() == net::Address{"/run/redis.sock", 0});
   CHECK(options.db == 2);
-  CHECK(parse_url("unix:///run/a@b.sock").value().addresses.front().host == "/run/a@b.sock");
+  CHECK(parse_url("unix:///run/a@b.sock").addresses.front().host == "/run/a@b.sock");
 }
 
-TEST_CASE("a malformed Redis URL is refused") {
-  for (const char* bad : {"", "a:6379", "http://a", "redis://", "redis://a:x", "redis://a/x", "redis://a/-1",
-                          "redis://:100%@a", "redis://::1", "unix://relative"}) {
-    CHECK_MESSAGE(!parse_url(bad), bad);
+TEST_CASE("a Redis URL may be written as other clients and consoles write it") {
+  for (const auto& [url, meaning] : std::vector<std::pair<std::string, std::string>>{
+           {"a:7000", "a:7000"},
+           {"valkey://a/", "a:6379"},
+           {"valkeys://a/1", "a:6379 db 1 with TLS"},
+           {"tls://a?database=1", "a:6379 db 1 with TLS"},
+           {"redis://a?ssl=True&ssl_cert_reqs=CERT_REQUIRED", "a:6379 with TLS"},
+           {"unix:/run/r.sock", "/run/r.sock"},
+           {"redis-socket:///run/r.sock?database=3", "/run/r.sock db 3"},
+           {"redis+sentinel://a,b:1/main/2", "main via Sentinel a:26379,b:1 db 2"},
+           {"redis-sentinel://pw@a/2#main", "main via Sentinel a:26379 db 2"},
+           {"rediss+sentinel://a?sentinelMasterId=main", "main via Sentinel a:26379 with TLS"},
+           {"redis+cluster://a,[::1]:1", "Cluster a:6379,[::1]:1"}}) {
+    const Options options = parse_url(url);
+    CHECK(options.describe() + (options.tls ? " with TLS" : "") == meaning);
+  }
+  CHECK(parse_url("redis://:%20a#b?c%22@a").login.password.load().reveal() == " a#b?c\"");
+}
+
+TEST_CASE("a Redis URL that is not understood is refused by its part, and without its password") {
+  for (const auto& [url, part] :
+       std::vector<std::pair<std::string, std::string>>{{"Qz", "scheme"},
+                                                        {"https://:Qz@a", "`https`"},
+                                                        {"redis://", "no host"},
+                                                        {"redis://:Qz@:1", "host"},
+                                                        {"redis://::1", "host"},
+                                                        {"redis://a：6379", "full-width `:`"},
+                                                        {"redis://user:Qz", "port"},
+                                                        {"redis://a/Qz", "database"},
+                                                        {"redis://a/-1", "database"},
+                                                        {"redis://a/0/Qz", "path"},
+                                                        {"redis://:Qz%@a", "%25"},
+                                                        {"redis://a,b", "redis+cluster://"},
+                                                        {"redis://a?Qz", "parameter"},
+                                                        {"redis://a?token=Qz", "`token`"},
+                                                        {"rediss://a?ssl=false", "TLS"},
+                                                        {"rediss://a?ssl_cert_reqs=none", "certificates"},
+                                                        {"rediss://a/#insecure", "fragment"},
+                                                        {"redis+sentinel://a/0", "master"},
+                                                        {"redis+cluster://a/1", "only 0"},
+                                                        {"unix://relative", "absolute"},
+                                                        {"redis-cli --tls -u redis://:Qz@a", "command line"},
+                                                        {"a:6380,password=Qz,ssl=True", ".NET"}}) {
+    const std::string message = thrown(Exit::config, [&, &url = url] { parse_url(url); });
+    CHECK_MESSAGE(contains(message, part), message);
+    CHECK_MESSAGE(!contains(message, "Qz"), message);
   }
 }
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "config/config.hpp"
+
+// What two apps may not share: a name, an identity, or a published key.
+namespace wxtoken::config {
+
+// Of the apps with one name or one identity, keeps the likely original, and moves the others to `config.bad_apps`.
+void set_copies_aside(Config& config);
+
+// What this host's apps publish to which key.
+class KeyClaims {
+ public:
+  explicit KeyClaims(const std::vector<App>& apps);
+
+  struct Claim {
+    std::string app;
+    std::string key;
+    std::string value;  // equal for two entries that publish the same text
+  };
+  static Claim claim_of(const App& app, const publish::Target& target);
+
+  // An app that publishes another value to the same key, or "".
+  [[nodiscard]] std::string rival_of(const Claim& claim) const;
+
+ private:
+  std::multimap<std::string, Claim> by_key_;
+};
+
+}  // namespace wxtoken::config

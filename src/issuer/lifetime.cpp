@@ -1,0 +1,97 @@
+#include "issuer/lifetime.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ctime>
+
+#include "base/text.hpp"
+
+namespace wxtoken::issuer {
+namespace {
+
+// Outside numbers can be too large for an integer.
+using Seconds = std::chrono::duration<double>;
+
+// Some servers send the number as text.
+std::optional<double> number_in(const Json& value) {
+  const auto text = value.string();
+  return (text ? Json::parse(*text).value_or(Json{}) : value).number();
+}
+
+// Since 1970. A time without a zone could be in any.
+std::optional<Seconds> parse_rfc3339(std::string text) {
+  std::ranges::replace(text, 'T', ' ');
+  std::tm time{};
+  const char* end = ::strptime(text.c_str(), "%Y-%m-%d %H:%M:%S", &time);
+  if (end == nullptr) return std::nullopt;
+  std::string zone = end;
+  if (zone.starts_with('.')) zone.erase(0, zone.find_first_not_of(".0123456789"));
+  end = ::strptime(zone.c_str(), "%z", &time);
+  if (end == nullptr || *end != '\0') return std::nullopt;
+  const long offset = time.tm_gmtoff;
+  return Seconds(::timegm(&time) - offset);
+}
+
+// A number that is far too large for a lifetime counts from 1970: in seconds, or if larger still in milliseconds.
+std::optional<Seconds> point_in_time(const Json& value) {
+  const auto number = number_in(value);
+  if (!number) return parse_rfc3339(value.string().value_or(""));
+  if (*number >= 1e12) return Seconds(*number / 1000);
+  return *number >= 1.5e9 ? std::optional{Seconds(*number)} : std::nullopt;
+}
+
+std::optional<Seconds> length_of_time(const Json& value, const Grant& grant) {
+  if (const auto number = number_in(value)) return *number * Seconds(grant.expires_in_unit.value_or(1s));
+  return parse_duration(value.string().value_or(""));
+}
+
+// As 3600000 is. Few lifetimes of over a day have such a number of seconds.
+bool is_whole_minutes_in_milliseconds(Seconds left) { return left > 24h && std::fmod(left.count(), 60'000) == 0; }
+
+// A long lifetime is a whole number of days, or just under, unless the issuer counts down the token that it repeats.
+bool may_be_milliseconds(Seconds left, const Grant& grant) {
+  const Seconds past_whole_days(std::fmod(left.count(), Seconds(24h).count()));
+  const bool whole_days = past_whole_days == 0s || past_whole_days > 24h - 10min;
+  const Seconds longest_odd_one = grant.refetch == Refetch::same ? 31 * 24h : 72h;
+  return is_whole_minutes_in_milliseconds(left) || (left > longest_odd_one && !whole_days);
+}
+
+Millis in_millis(Seconds time) { return std::chrono::floor<Millis>(time); }
+
+}  // namespace
+
+std::variant<Millis, LifetimeFlaw> read_lifetime(const Json& value, const Grant& grant, StoreTime now) {
+  const auto configured = [&](std::string flaw, std::string advice) -> std::variant<Millis, LifetimeFlaw> {
+    if (grant.lifetime) return *grant.lifetime;
+    return LifetimeFlaw{std::move(flaw), std::move(advice)};
+  };
+  if (value.is_null()) {
+    return configured("has no lifetime at " + grant.expires_in_at,
+                      "set the app's `expires_in_at` if it is elsewhere, or else `lifetime`");
+  }
+  const std::optional<Seconds> end = point_in_time(value);
+  Seconds left = end ? Seconds(*end - now.time_since_epoch()) : length_of_time(value, grant).value_or(0s);
+  if (end && left < 1s && left > -max_duration) {
+    return LifetimeFlaw{"says that the token has already ended",
+                        "check this host's clock, and the app's `expires_in_at`"};
+  }
+  if (left < 1s || left > max_duration) {
+    return configured(fmt::format("has no lifetime from a second to a year at {}", grant.expires_in_at),
+                      "set the app's `lifetime`, or `expires_in_unit` if the number is not in seconds");
+  }
+
+  const bool unit_is_known = end || grant.expires_in_unit || !number_in(value);
+  if (!unit_is_known && !grant.lifetime && may_be_milliseconds(left, grant)) {
+    return LifetimeFlaw{
+        fmt::format("gives the lifetime {:.0f}, which is {} in seconds but {} in milliseconds", left.count(),
+                    format_duration(in_millis(left)), format_duration(in_millis(left / 1000))),
+        R"(set the app's `expires_in_unit` to "s" or "ms", or set its `lifetime`)"};
+  }
+  if (!grant.lifetime || left <= *grant.lifetime) return in_millis(left);
+  if (!unit_is_known && is_whole_minutes_in_milliseconds(left)) left /= 1000;
+  return std::min(in_millis(left), *grant.lifetime);
+}
+
+}  // namespace wxtoken::issuer
