@@ -35,6 +35,8 @@ std::string page(const std::string& name) {
   return std::regex_replace(read_file(source_path("man/" + name)), std::regex(R"(\\f[BIR]|\\(?=-))"), "");
 }
 
+std::string section(const std::string& title) { return part_of(page("wxtoken.1"), ".SH " + title, "\n.SH"); }
+
 std::string sources(const std::string& folder) {
   std::string text;
   for (const std::string& file : files_under(source_path(folder))) text += read_file(file);
@@ -53,13 +55,27 @@ Words completed_by_bash(const Strings& words) {
   return {offers.begin(), offers.end()};
 }
 
-// Listing this host's own locks loads the whole file, and contacts none of the servers that it names.
+// Asking for an unknown ticket loads an app's table, and contacts none of the servers that the file names.
 void check_loads(const std::string& config) {
   const TempDir dir;
   write_file(dir.path("wxtoken.toml"), config);
   INFO(config);
-  CHECK(run({wxtoken_binary(), "-c", dir.path("wxtoken.toml"), "status", "--locks", "--local"},
-            {.env = {{"WXTOKEN_STATE_DIR", dir.path("state")}}}) == prints("no lock is held"));
+  for (const std::string& app : matches(config, R"(\[apps\.(\w+)\]\n)")) {
+    CHECK(run({wxtoken_binary(), "-c", dir.path("wxtoken.toml"), "get", app, "--ticket", "none"}) ==
+          fails(64, {"--ticket"}));
+  }
+}
+
+// The words that a refusal of this config offers in place of the wrong one.
+Words offered_for(const std::string& config) {
+  const std::string refusal = Host("web", {config}).run({"refresh"}).err;
+  const std::string list = *matches(refusal, R"((?:one of|the keys are:) ([-\w, ]+))").begin();
+  return matches(list, R"(([-\w]+))");
+}
+
+// The names of the members, at any depth, of what this command prints.
+Words json_members(const Host& host, const Strings& args) {
+  return matches(host.run(concat(args, {"--json"})).out, R"re([{,]"(\w+)":)re");
 }
 
 TEST_CASE("mandoc finds nothing wrong with the pages") {
@@ -104,33 +120,75 @@ TEST_CASE("zsh's completion parses, and has every command and option") {
   for (const std::string& command : commands()) check_mentions(read_file(file), long_options(help() + help({command})));
 }
 
-TEST_CASE("each config key, provider, preset and format is in the manual") {
-  const std::string manual = page("wxtoken.toml.5");
-  // In the code that reads tables, a single lower-case word in quotes is a key or one of its values.
-  for (const std::string file : {"load", "app_table", "provider_table", "redis_table"}) {
-    const std::string code = read_file(source_path("src/config/" + file + ".cpp"));
-    check_mentions(manual, matches(code, R"re([({ ]"([a-z][a-z_]+)"[,)}])re"));
-  }
-
+TEST_CASE("each config key, and each value that can be chosen, is in the manual") {
   const FakeIssuer issuer;
-  for (const std::string& app : {issuer.app({.provider = "?"}), issuer.app() + R"(publish = [{ sdk = "?" }])",
-                                 issuer.app() + R"(publish = [{ key = "k", format = "?" }])"}) {
-    const std::string refusal = Host("web", {app}).run({"status"}).err;
-    check_mentions(manual, matches(part_of(refusal, "one of ", ";"), R"((?:of|,) ([-\w]+))"));
+  const std::string unknown = "a-key-that-nobody-has = 1";
+  const std::string http = issuer.app({.provider = "http"});
+  const std::string redis = redis_config("redis://" + loopback(free_port()));
+  Strings configs{unknown,
+                  "[redis]\n" + unknown,
+                  "[fallback]\n" + unknown,
+                  "[http]\n" + unknown,
+                  http + "probe = { " + unknown + " }",
+                  http + "authorize = { " + unknown + " }",
+                  issuer.app() + "publish = [{ " + unknown + " }]",
+                  issuer.app() + "publish = [{ sdk = '?' }]",
+                  issuer.app() + "publish = [{ key = 'k', format = '?' }]",
+                  issuer.app({.provider = "?"}),
+                  http + "refetch = '?'",
+                  http + "expires_in_unit = '?'",
+                  redis + "read_from = '?'",
+                  "[fallback]\nstrategy = '?'"};
+  for (const std::string& provider : offered_for(issuer.app({.provider = "?"}))) {
+    configs.push_back(issuer.app({.provider = provider}) + unknown);
   }
+  for (const std::string& config : configs) check_mentions(page("wxtoken.toml.5"), offered_for(config));
 }
 
-TEST_CASE("each environment variable, exit status, metric and JSON member is in the manual") {
-  const std::string manual = page("wxtoken.1");
-  const auto section = [&](const std::string& title) { return part_of(manual, ".SH " + title, "\n.SH"); };
+TEST_CASE("each environment variable and metric is in the manual") {
   check_mentions(section("ENVIRONMENT"), matches(sources("src"), R"("((?:WXTOKEN|XDG)_[A-Z_]+))"));
-  check_mentions(section("EXIT STATUS"), matches(read_file(source_path("src/base/error.hpp")), R"( = (\d+),)"));
-  check_mentions(section("JSON OUTPUT"),
-                 matches(read_file(source_path("src/cli/report_json.cpp")), R"re(\{"(\w+)",)re"));
 
   const FakeIssuer issuer;
   const std::string metrics = Host("web", {issuer.app()}).run({"status", "--prometheus"}).out;
   check_mentions(section("METRICS"), matches(metrics, R"(# TYPE (\w+))"));
+}
+
+TEST_CASE("each JSON member is in the manual") {
+  FakeIssuer issuer;
+  const Host host("web", {issuer.app() + "tickets = ['jsapi']"});
+  REQUIRE(host.run({"refresh"}) == exits(0));
+  issuer.fail(Call::token, wechat_error(40164));
+  REQUIRE(host.run({"refresh", "--now"}) == exits(77));
+  REQUIRE(host.run({"lock", "import"}) == exits(0));
+
+  for (const Strings& args : std::vector<Strings>{{"get"},
+                                                  {"get", "--ticket", "jsapi"},
+                                                  {"status"},
+                                                  {"status", "none"},
+                                                  {"status", "--history"},
+                                                  {"status", "--locks"}}) {
+    check_mentions(section("JSON OUTPUT"), json_members(host, args));
+  }
+}
+
+TEST_CASE("the manual gives the exit status of each kind of failure") {
+  FakeIssuer issuer;
+  issuer.fail(Call::api, wechat_error(40003));
+  const Host host("web", {issuer.app(), issuer.app({.name = "mistyped", .appid = "wx1", .secret = "mistyped"}),
+                          issuer.app({.name = "reader", .appid = "wx2", .secret = ""}), "[apps.faulty]"});
+  const auto check_row = [](const Result& result, const std::string& words) {
+    CHECK(part_of(section("EXIT STATUS"), "\n" + std::to_string(result.status) + "\t", "\n") == containing(words));
+  };
+
+  check_row(host.run({"lock", "import"}), "done");
+  check_row(host.run({"api", "--app", "shop", "/cgi-bin/menu/get"}), "api");
+  check_row(host.run({"get", "none"}), "unknown app");
+  check_row(host.run({"get", "reader"}), "no token");
+  check_row(run(concat({"sh", "-c", R"(exec "$@" >/dev/full)", "sh"}, host.command({"get", "shop"}))), "written");
+  check_row(host.run({"lock", "import"}), "busy");
+  check_row(host.run({"unlock", "import", "--owner", "stranger"}), "someone else");
+  check_row(host.run({"get", "mistyped"}), "refuses");
+  check_row(host.run({"get", "faulty"}), "config");
 }
 
 TEST_CASE("the example configs load, also with their comments switched on") {
