@@ -146,8 +146,8 @@ Node parse_toml(std::string_view text, const std::string& file) {
   try {
     return convert(toml::parse(text), "", 1);
   } catch (const toml::parse_error& error) {
-    throw Error(Exit::config, fmt::format("{}:{}: bad TOML: {}", file, std::max(error.source().begin.line, 1U),
-                                          explain(error, text)));
+    const std::uint32_t line = std::max(error.source().begin.line, 1U);
+    throw SyntaxError(line, fmt::format("{}:{}: bad TOML: {}", file, line, explain(error, text)));
   }
 }
 

@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.hpp"
+
 namespace wxtoken::config {
 
 constexpr std::size_t max_config_bytes = std::size_t{4} * 1024 * 1024;
@@ -20,6 +22,15 @@ struct Node {
   std::uint32_t line = 0;
   std::variant<Table, Array, std::string, std::int64_t, double, bool, Date> value;
   std::vector<Node> children;  // of a table, in the file's order, or of an array
+};
+
+class SyntaxError : public Error {
+ public:
+  SyntaxError(std::size_t line, const std::string& message) : Error(Exit::config, message), line_(line) {}
+  [[nodiscard]] std::size_t line() const { return line_; }  // from 1
+
+ private:
+  std::size_t line_;
 };
 
 // Throws Exit::config with the file and the line, and never with any of the file's text.

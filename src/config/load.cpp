@@ -10,6 +10,7 @@
 #include "base/pasted.hpp"
 #include "base/text.hpp"
 #include "config/app_table.hpp"
+#include "config/main_file.hpp"
 #include "config/provider_table.hpp"
 #include "config/redis_table.hpp"
 #include "issuer/builtin.hpp"
@@ -78,6 +79,17 @@ void read_apps(const Table& apps, Config& config) {
   }
 }
 
+// In place of whatever was read from the rest of its table.
+void leave_out(Config& config, const std::string& name, const std::string& problem) {
+  BadApp bad{.name = name, .file = config.file, .problem = problem};
+  if (const auto app = std::ranges::find(config.apps, name, &App::name); app != config.apps.end()) {
+    bad.appid = app->account.appid;
+    config.apps.erase(app);
+  }
+  std::erase_if(config.bad_apps, [&](const BadApp& other) { return other.name == name; });
+  config.bad_apps.push_back(std::move(bad));
+}
+
 App app_from_environment(const std::string& appid) {
   if (!is_visible_ascii(appid))
     throw Error(Exit::config, "$WXTOKEN_APPID holds a space, or a character that is not ASCII: copy it again");
@@ -125,8 +137,8 @@ bool is_system_file(const std::string& file) {
 }  // namespace
 
 Config parse(std::string_view text, const std::string& file) {
-  const Node root = parse_toml(text, file);
-  const Table table(root, file);
+  const MainFile parsed = parse_main_file(text, file);
+  const Table table(parsed.root, file);
   table.allow({"state_dir", "host", "default_app", "redis", "fallback", "http", "apps"});
   Config config{.file = file,
                 .state_dir = table.path("state_dir").value_or(""),
@@ -136,6 +148,7 @@ Config parse(std::string_view text, const std::string& file) {
   if (const auto fallback = table.table("fallback")) read_fallback(*fallback, config);
   if (const auto http = table.table("http")) read_http(*http, config);
   if (const auto apps = table.table("apps")) read_apps(*apps, config);
+  for (const auto& [name, problem] : parsed.syntax_errors) leave_out(config, name, problem);
   return config;
 }
 

@@ -28,6 +28,34 @@ TEST_CASE("a fault in one app's table stops only that app") {
   }
 }
 
+TEST_CASE("a line that is not TOML stops only its app, if it plainly is that app's") {
+  const FakeIssuer issuer;
+  const Host host("web", {});
+  for (const auto& [name, tables] : std::vector<std::pair<std::string, std::string>>{
+           {"blog", issuer.app(blog()) + "renew_every = 5m"},
+           {"blog", issuer.app(blog()) + "appid = 'again'\noverlap = “1m”"},
+           {"blog", issuer.app(blog()) + "publish = [\n{ sdk = wxjava },\n]"},
+           {"blog", issuer.app(blog()) + issuer.app(blog())},
+           {"博客", "[apps.博客]\n" + app_keys(issuer.url(), blog())}}) {
+    host.configure({issuer.app(), tables});
+
+    CHECK(host.run({"refresh"}) == fails(78, {"wxtoken.toml:", "bad TOML"}));
+    CHECK(host.run({"get", name}) == fails(78, {"wxtoken.toml:", "bad TOML"}));
+    CHECK(host.run({"get", "shop"}) == prints(issuer.latest()));
+    CHECK(host.run({"lock", "import", "--", "echo", "ran"}) == prints("ran"));
+  }
+  CHECK(issuer.fetches() == 1);
+}
+
+TEST_CASE("a broken [redis] heading below an app never leaves a lock on this host alone") {
+  const FakeIssuer issuer;
+  for (const std::string heading :
+       {"redis]", "[redis", "【redis】", "renew_every = 5m\nredis]", "tickets = [\n[redis]"}) {
+    const Host host("web", {issuer.app(), heading, setting("url", "redis://" + loopback(free_port()))});
+    CHECK(host.run({"lock", "import"}) == fails(78, {"bad TOML"}));
+  }
+}
+
 TEST_CASE("doctor reports a faulty app, and checks the others") {
   const FakeIssuer issuer;
   const Host host("web", {issuer.app(blog()) + "secrte = 'x'", issuer.app()});
