@@ -70,7 +70,12 @@ std::optional<Error> error_from(const Step& step) {
   }
 }
 
-// strerror, safe on any thread.
+// What to do when no thread or process can be started.
+constexpr const char* thread_limit_advice = "raise the limit on processes and threads (ulimit -u, or TasksMax)";
+
+constexpr bool is_descriptor_limit(int number) { return number == EMFILE || number == ENFILE; }
+
+// strerror, safe on any thread. For a limit on open files it also says which one to raise.
 std::string errno_text(int number = errno);
 
 }  // namespace wxtoken

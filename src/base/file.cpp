@@ -39,31 +39,47 @@ bool ready(int fd, short events, LocalTime deadline) {
   return true;
 }
 
-std::string read_all(int fd, std::string_view name, std::size_t limit, Exit code, std::optional<LocalTime> deadline) {
-  struct stat file{};
-  const std::size_t size =
-      ::fstat(fd, &file) == 0 && S_ISREG(file.st_mode) ? static_cast<std::size_t>(file.st_size) : 0;
-  std::string content;
-  if (size <= limit) content.reserve(size);
+void read_pieces(int fd, std::string_view name, std::size_t limit, Exit code, std::optional<LocalTime> deadline,
+                 const std::function<void(std::string_view)>& use) {
+  const std::size_t expected = regular_file_size(fd);
   std::array<char, 4096> buffer{};
-  while (std::max(size, content.size()) <= limit) {
-    if (deadline && !ready(fd, POLLIN, *deadline))
+  for (std::size_t total = 0; std::max(expected, total) <= limit;) {
+    if (deadline && !ready(fd, POLLIN, *deadline)) {
       throw Error(code, fmt::format("{} did not end in time: close it", name));
+    }
     const ssize_t count = TEMP_FAILURE_RETRY(::read(fd, buffer.data(), buffer.size()));
     if (count < 0) throw unreadable(name, code);
-    if (count == 0) return content;
-    content.append(buffer.data(), static_cast<std::size_t>(count));
+    if (count == 0) return;
+    use({buffer.data(), static_cast<std::size_t>(count)});
+    total += static_cast<std::size_t>(count);
   }
   throw Error(code, fmt::format("{} is larger than the limit of {} KiB", name, limit / 1024));
 }
 
-std::string read_file(const std::string& path, std::size_t limit, Exit code) {
+std::string read_all(int fd, std::string_view name, std::size_t limit, Exit code, std::optional<LocalTime> deadline) {
+  std::string content;
+  read_pieces(fd, name, limit, code, deadline, [&](std::string_view piece) { content += piece; });
+  return content;
+}
+
+Fd open_to_read(const std::string& path, Exit code) {
   // Without O_NONBLOCK, opening a FIFO that nobody writes to would never return.
-  const Fd file{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  Fd file{::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
   if (!file) throw unreadable(path, code);
   ::fcntl(file.get(), F_SETFL, 0);
-  return read_all(file.get(), path, limit, code);
+  return file;
 }
+
+std::string read_file(const std::string& path, std::size_t limit, Exit code) {
+  return read_all(open_to_read(path, code).get(), path, limit, code);
+}
+
+std::size_t regular_file_size(int fd) {
+  struct stat file{};
+  return ::fstat(fd, &file) == 0 && S_ISREG(file.st_mode) ? static_cast<std::size_t>(file.st_size) : 0;
+}
+
+bool is_out_of_descriptors() { return !Fd{::open("/", O_PATH | O_CLOEXEC)} && is_descriptor_limit(errno); }
 
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -86,9 +102,13 @@ std::optional<std::vector<std::string>> list_directory(const std::string& path) 
   return names;
 }
 
+std::string PendingFile::path_beside(const std::string& target) {
+  return fmt::format("{}{}{}", target.substr(0, target.rfind('/') + 1), name_prefix, real_system().random_id());
+}
+
 PendingFile::PendingFile(std::string target, unsigned mode, Exit code)
     : target_(std::move(target)),
-      path_(fmt::format("{}{}{}", target_.substr(0, target_.rfind('/') + 1), name_prefix, real_system().random_id())),
+      path_(path_beside(target_)),
       code_(code),
       file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
   check(static_cast<bool>(file_));

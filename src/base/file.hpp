@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,7 +38,17 @@ bool ready(int fd, short events, LocalTime deadline);
 // `limit`.
 std::string read_all(int fd, std::string_view name, std::size_t limit, Exit code,
                      std::optional<LocalTime> deadline = std::nullopt);
+// The same, for input that is too large to keep.
+void read_pieces(int fd, std::string_view name, std::size_t limit, Exit code, std::optional<LocalTime> deadline,
+                 const std::function<void(std::string_view)>& use);
+Fd open_to_read(const std::string& path, Exit code);
 std::string read_file(const std::string& path, std::size_t limit, Exit code);
+
+// 0 for anything but a regular file.
+std::size_t regular_file_size(int fd);
+
+// Whether this process cannot open one more file just now. For the failures of libraries that give no cause.
+bool is_out_of_descriptors();
 
 // False, with errno set, unless every byte was written.
 bool write_all(int fd, std::string_view bytes);
@@ -50,6 +61,9 @@ std::optional<std::vector<std::string>> list_directory(const std::string& path);
 class PendingFile {
  public:
   static constexpr std::string_view name_prefix = ".wxtoken-";
+
+  // A name that no other file has, in the directory of `target`.
+  static std::string path_beside(const std::string& target);
 
   PendingFile(std::string target, unsigned mode, Exit code);
   PendingFile(const PendingFile&) = delete;

@@ -1,13 +1,7 @@
 #include "base/json.hpp"
 
-#include <fmt/core.h>
-
-#include <charconv>
 #include <limits>
 #include <nlohmann/json.hpp>
-
-#include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace wxtoken {
 namespace {
@@ -26,55 +20,6 @@ bool nests_too_deeply(std::string_view text) {
     if (!in_string && (c == ']' || c == '}')) --depth;
   }
   return depth > Json::max_depth;
-}
-
-// Whether `text` starts with a \uXXXX escape in this range.
-bool starts_with_code_unit(std::string_view text, unsigned first, unsigned last) {
-  if (text.size() < 6 || !text.starts_with("\\u")) return false;
-  unsigned unit = 0;
-  return std::from_chars(&text[2], text.data() + 6, unit, 16).ptr == text.data() + 6 && unit >= first && unit <= last;
-}
-
-// The length of the escape that `text` starts with, or 0 if JSON has no such escape.
-std::size_t escape_size(std::string_view text) {
-  if (starts_with_code_unit(text, 0xd800, 0xdbff))
-    return starts_with_code_unit(text.substr(6), 0xdc00, 0xdfff) ? 12 : 0;
-  if (starts_with_code_unit(text, 0, 0xffff)) return starts_with_code_unit(text, 0xdc00, 0xdfff) ? 0 : 6;
-  return text.size() > 1 && contains("\"\\/bfnrt", text.substr(1, 1)) ? 2 : 0;
-}
-
-enum class Encoding { utf8, double_byte };
-
-// `text` with its strings made valid. The JSON library has no option for that.
-std::string with_valid_strings(std::string_view text, Encoding encoding) {
-  std::string result;
-  bool in_string = false;
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text.front());
-    std::string_view rest = text;
-    std::size_t size = 1;
-    bool valid = true;
-    if (byte == '"') {
-      in_string = !in_string;
-    } else if (byte == '\\') {
-      valid = escape_size(text) > 0;
-      size = valid ? escape_size(text) : 1;
-    } else if (byte >= 0x80 && encoding == Encoding::double_byte) {
-      valid = false;
-      size = text.size() > 1 && text[1] != '"' ? 2 : 1;
-    } else if (byte >= 0x80) {
-      const Character character = take_character(rest);
-      valid = character.code.has_value();
-      size = character.bytes.size();
-    }
-    if (in_string && byte < ' ') {
-      result += fmt::format("\\u{:04x}", byte);
-    } else {
-      result += valid ? text.substr(0, size) : "\uFFFD";
-    }
-    text.remove_prefix(size);
-  }
-  return result;
 }
 
 }  // namespace
@@ -127,14 +72,6 @@ std::optional<Json> Json::parse(std::string_view text) {
   Node node = Node::parse(text, nullptr, /*allow_exceptions=*/false);
   if (node.is_discarded()) return std::nullopt;
   return Library::own(std::move(node));
-}
-
-std::optional<Json> Json::parse_leniently(std::string_view text) {
-  if (auto json = parse(text)) return json;
-  text = without_bom(text);
-  if (auto json = parse(with_valid_strings(text, Encoding::utf8))) return json;
-  // In GBK and Big5, the second byte of a character can be that of a backslash.
-  return parse(with_valid_strings(text, Encoding::double_byte));
 }
 
 bool Json::is_pointer(const std::string& pointer) {

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,6 +39,10 @@ class Json {
   // For a server's reply. As `parse`, but a string may also hold control characters, bytes that are not UTF-8, and
   // escapes that are not valid. What cannot be read there becomes U+FFFD.
   static std::optional<Json> parse_leniently(std::string_view text);
+  // For a reply that is too long or too deep to keep. `next_piece` gives the text, and then nothing. The result has
+  // only the values at `pointers`, with long strings cut and containers empty. As lenient as `parse_leniently`.
+  static std::optional<Json> skim(const std::function<std::string()>& next_piece,
+                                  const std::vector<std::string>& pointers);
   // Whether `at` understands this RFC 6901 pointer.
   static bool is_pointer(const std::string& pointer);
 
