@@ -1,72 +1,21 @@
 #include "net/stream.hpp"
 
-#include <arpa/inet.h>
-#include <fmt/core.h>
-#include <netdb.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <cstring>
-#include <future>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "base/system.hpp"
+#include "net/resolve.hpp"
 
 namespace wxtoken::net {
 namespace {
 
-struct Endpoint {
-  sockaddr_storage storage{};
-  socklen_t size;
-
-  Endpoint(const void* address, socklen_t length) : size(length) { std::memcpy(&storage, address, length); }
-};
-
-std::vector<Endpoint> look_up(const Address& address) {
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* first = nullptr;
-  const int error = ::getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &first);
-  if (error != 0) throw Outage(fmt::format("cannot resolve the name: {}", ::gai_strerror(error)));
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{first, ::freeaddrinfo};
-  std::vector<Endpoint> endpoints;
-  for (const addrinfo* info = first; info != nullptr; info = info->ai_next) {
-    endpoints.emplace_back(info->ai_addr, info->ai_addrlen);
-  }
-  return endpoints;
-}
-
-std::vector<Endpoint> resolve(const Address& address, LocalTime deadline) {
-  if (address.is_unix()) {
-    sockaddr_un path{.sun_family = AF_UNIX};
-    if (address.host.size() >= sizeof path.sun_path) throw Error(Exit::config, "the socket's path is too long");
-    std::ranges::copy(address.host, path.sun_path);
-    return {Endpoint(&path, sizeof path)};
-  }
-  // Paging getaddrinfo in would show in a warm `get`.
-  if (sockaddr_in ipv4{.sin_family = AF_INET, .sin_port = htons(address.port)};
-      ::inet_pton(AF_INET, address.host.c_str(), &ipv4.sin_addr) == 1) {
-    return {Endpoint(&ipv4, sizeof ipv4)};
-  }
-
-  // getaddrinfo has no deadline, so it gets a thread that can be left behind.
-  std::packaged_task<std::vector<Endpoint>()> task([address] { return look_up(address); });
-  auto result = task.get_future();
-  std::thread thread(std::move(task));
-  if (result.wait_for(deadline - real_system().now()) != std::future_status::ready) {
-    thread.detach();
-    throw Outage("cannot resolve the name: DNS did not answer in time");
-  }
-  thread.join();
-  return result.get();
-}
-
-Fd connect_to(const Endpoint& endpoint, LocalTime deadline) {
+Fd connect_to(const SocketAddress& endpoint, LocalTime deadline) {
   Fd socket{::socket(endpoint.storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   if (!socket) throw Outage(errno_text());
   if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&endpoint.storage), endpoint.size) != 0) {
@@ -116,7 +65,10 @@ class PlainStream final : public Stream {
 }  // namespace
 
 Fd dial(const Address& address, LocalTime deadline) {
-  const std::vector<Endpoint> endpoints = resolve(address, deadline);
+  const Millis allowed = deadline - real_system().now();
+  const std::vector<SocketAddress> endpoints = resolve(address, deadline);
+  // A look-up that could not keep to the deadline must not have been in vain.
+  if (real_system().now() >= deadline) deadline = real_system().now() + allowed;
   for (auto endpoint = endpoints.begin();; ++endpoint) {
     // Each of a name's addresses gets its share of the time, so that a silent one does not hide the rest.
     const auto left = endpoints.end() - endpoint;

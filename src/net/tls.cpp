@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "net/library.hpp"
+#include "net/trust.hpp"
 
 namespace wxtoken::net {
 namespace {
@@ -18,13 +19,10 @@ struct OpenSsl {
   WXTOKEN_IMPORT(ERR_clear_error);
   WXTOKEN_IMPORT(ERR_peek_error);
   WXTOKEN_IMPORT(ERR_reason_error_string);
-  WXTOKEN_IMPORT(OPENSSL_init_ssl);
   WXTOKEN_IMPORT(SSL_CTX_ctrl);
   WXTOKEN_IMPORT(SSL_CTX_free);
-  WXTOKEN_IMPORT(SSL_CTX_load_verify_file);
   WXTOKEN_IMPORT(SSL_CTX_new);
   WXTOKEN_IMPORT(SSL_CTX_set_default_passwd_cb);
-  WXTOKEN_IMPORT(SSL_CTX_set_default_verify_paths);
   WXTOKEN_IMPORT(SSL_CTX_set_verify);
   WXTOKEN_IMPORT(SSL_CTX_use_PrivateKey_file);
   WXTOKEN_IMPORT(SSL_CTX_use_certificate_chain_file);
@@ -41,8 +39,7 @@ struct OpenSsl {
   WXTOKEN_IMPORT(TLS_client_method);
   WXTOKEN_IMPORT(X509_verify_cert_error_string);
 
-  // A process that is about to end gains nothing from OpenSSL freeing its tables.
-  OpenSsl() { OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr); }
+  OpenSsl() { start_openssl(); }
 
   [[nodiscard]] std::string reason() const {
     const unsigned long error = ERR_peek_error();
@@ -60,6 +57,11 @@ const OpenSsl& openssl() {
 using Context = std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)>;
 using Session = std::unique_ptr<SSL, decltype(&SSL_free)>;
 
+// OpenSSL, or a certificate, that could not be opened for that reason is no mistake in the config.
+void blame_descriptor_limit() {
+  if (is_out_of_descriptors()) throw Outage(errno_text());
+}
+
 void require(bool succeeded, std::string_view what) {
   if (!succeeded) throw Error(Exit::config, fmt::format("cannot use {} for TLS: {}", what, openssl().reason()));
 }
@@ -74,11 +76,7 @@ Context make_context(const TlsOptions& options) {
   // An encrypted key must fail, not prompt.
   api.SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return -1; });
 
-  if (options.ca_file.empty()) {
-    require(api.SSL_CTX_set_default_verify_paths(context.get()) == 1, "the system's certificates");
-  } else {
-    require(api.SSL_CTX_load_verify_file(context.get(), options.ca_file.c_str()) == 1, "ca_file " + options.ca_file);
-  }
+  require(set_trust(context.get(), options.ca_file, TrustRules::openssl), "ca_file " + options.ca_file);
   if (!options.cert_file.empty()) {
     const std::string& cert = options.cert_file;
     const std::string& key = options.key_file.empty() ? cert : options.key_file;
@@ -139,6 +137,7 @@ class TlsStream final : public Stream {
 
   [[noreturn]] void fail(int error) const {
     if (const long verdict = api_.SSL_get_verify_result(session_.get()); verdict != X509_V_OK) {
+      blame_descriptor_limit();
       throw Error(Exit::config, fmt::format("its certificate is not trusted for {} ({}): check ca_file and server_name",
                                             name_, api_.X509_verify_cert_error_string(verdict)));
     }
@@ -171,7 +170,12 @@ TlsClient::TlsClient(TlsOptions options) : state_(std::make_shared<State>()) { s
 
 void TlsClient::prepare() const {
   const std::scoped_lock lock(state_->mutex);
-  if (!state_->context) state_->context = make_context(state_->options);
+  try {
+    if (!state_->context) state_->context = make_context(state_->options);
+  } catch (const Error&) {
+    blame_descriptor_limit();
+    throw;
+  }
 }
 
 std::unique_ptr<Stream> TlsClient::connect(Fd socket, const std::string& host, LocalTime deadline) const {

@@ -1,0 +1,206 @@
+#include "net/trust.hpp"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "base/system.hpp"
+#include "base/text.hpp"
+#include "net/library.hpp"
+
+namespace wxtoken::net {
+namespace {
+
+// A system keeps its certificates in one file, the bundle. Some also have a directory with a file for each of them,
+// named by a hash of its subject. The first of each list that exists is used.
+constexpr std::array bundles{
+    "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Ubuntu, Alpine, Arch
+    "/etc/pki/tls/certs/ca-bundle.crt",                   // RHEL and its relatives
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // what that one links to
+    "/etc/ssl/ca-bundle.pem",                             // SUSE
+    "/etc/ssl/cert.pem",                                  // Alpine without its ca-certificates package
+};
+constexpr std::array directories{"/etc/ssl/certs", "/etc/pki/tls/certs"};
+
+struct OpenSsl {
+  Library library{"libssl.so.3", "OpenSSL 3 (libssl3)"};
+  WXTOKEN_IMPORT(BIO_free_all);
+  WXTOKEN_IMPORT(BIO_new_file);
+  WXTOKEN_IMPORT(CRYPTO_free);
+  WXTOKEN_IMPORT(ERR_clear_error);
+  WXTOKEN_IMPORT(OPENSSL_init_ssl);
+  WXTOKEN_IMPORT(OPENSSL_sk_num);
+  WXTOKEN_IMPORT(OPENSSL_sk_value);
+  WXTOKEN_IMPORT(PEM_bytes_read_bio);
+  WXTOKEN_IMPORT(SSL_CTX_ctrl);
+  WXTOKEN_IMPORT(SSL_CTX_set_cert_verify_callback);
+  WXTOKEN_IMPORT(X509_NAME_get0_der);
+  WXTOKEN_IMPORT(X509_STORE_CTX_free);
+  WXTOKEN_IMPORT(X509_STORE_CTX_get0_cert);
+  WXTOKEN_IMPORT(X509_STORE_CTX_get0_param);
+  WXTOKEN_IMPORT(X509_STORE_CTX_get0_untrusted);
+  WXTOKEN_IMPORT(X509_STORE_CTX_get_error);
+  WXTOKEN_IMPORT(X509_STORE_CTX_init);
+  WXTOKEN_IMPORT(X509_STORE_CTX_new);
+  WXTOKEN_IMPORT(X509_STORE_CTX_set_error);
+  WXTOKEN_IMPORT(X509_STORE_add_cert);
+  WXTOKEN_IMPORT(X509_STORE_free);
+  WXTOKEN_IMPORT(X509_STORE_load_file);
+  WXTOKEN_IMPORT(X509_STORE_load_path);
+  WXTOKEN_IMPORT(X509_STORE_new);
+  WXTOKEN_IMPORT(X509_STORE_set_flags);
+  WXTOKEN_IMPORT(X509_VERIFY_PARAM_set1);
+  WXTOKEN_IMPORT(X509_free);
+  WXTOKEN_IMPORT(X509_get_issuer_name);
+  WXTOKEN_IMPORT(X509_verify_cert);
+  WXTOKEN_IMPORT(d2i_X509);
+
+  OpenSsl() {
+    // A process that is about to end gains nothing from OpenSSL freeing its tables.
+    const bool configured = !environment("OPENSSL_CONF").value_or("").empty();
+    OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT | (configured ? OPENSSL_INIT_LOAD_CONFIG : OPENSSL_INIT_NO_LOAD_CONFIG),
+                     nullptr);
+  }
+};
+
+const OpenSsl& openssl() {
+  static const OpenSsl api;
+  return api;
+}
+
+template <class Object>
+using Owned = std::unique_ptr<Object, void (*)(Object*)>;
+
+std::string system_path(std::span<const char* const> usual, const char* variable, TrustRules rules) {
+  if (auto named = environment(variable); named && rules == TrustRules::openssl) return std::move(*named);
+  const auto found = std::ranges::find_if(usual, [](const char* path) { return ::access(path, F_OK) == 0; });
+  return found == usual.end() ? "" : *found;
+}
+
+std::string_view as_text(const unsigned char* bytes, std::size_t size) {
+  return {reinterpret_cast<const char*>(bytes), size};
+}
+
+// The encoded names of those who signed the certificates that a server sent.
+std::vector<std::string_view> issuers_in(X509_STORE_CTX* check) {
+  const OpenSsl& api = openssl();
+  const auto* chain = reinterpret_cast<const OPENSSL_STACK*>(api.X509_STORE_CTX_get0_untrusted(check));
+  std::vector<std::string_view> names;
+  for (int i = 0; i < api.OPENSSL_sk_num(chain); ++i) {
+    const X509_NAME* name = api.X509_get_issuer_name(static_cast<X509*>(api.OPENSSL_sk_value(chain, i)));
+    const unsigned char* bytes = nullptr;
+    std::size_t size = 0;
+    if (api.X509_NAME_get0_der(name, &bytes, &size) == 1) names.push_back(as_text(bytes, size));
+  }
+  return names;
+}
+
+// Parsing a system's bundle takes several times as long as a handshake. So a chain is checked against the hashed
+// directory first, then also against those certificates of the bundle that it names, and last against all of them.
+class TrustStore {
+ public:
+  explicit TrustStore(TrustRules rules) : rules_(rules) {
+    if (!store_) throw std::bad_alloc();
+    if (rules == TrustRules::libcurl) api_.X509_STORE_set_flags(store_.get(), X509_V_FLAG_PARTIAL_CHAIN);
+  }
+
+  bool load_file(const std::string& path) { return api_.X509_STORE_load_file(store_.get(), path.c_str()) == 1; }
+
+  void use_system_certificates() {
+    bundle_ = system_path(bundles, "SSL_CERT_FILE", rules_);
+    const std::string directory = system_path(directories, "SSL_CERT_DIR", rules_);
+    if (!directory.empty()) api_.X509_STORE_load_path(store_.get(), directory.c_str());
+  }
+
+  void apply_to(SSL_CTX* context) {
+    api_.SSL_CTX_ctrl(context, SSL_CTRL_SET_VERIFY_CERT_STORE, /*take a reference*/ 1, store_.get());
+    const auto callback = [](X509_STORE_CTX* check, void* self) {
+      return static_cast<TrustStore*>(self)->verify(check) ? 1 : 0;
+    };
+    api_.SSL_CTX_set_cert_verify_callback(context, callback, this);
+  }
+
+ private:
+  bool verify(X509_STORE_CTX* check) noexcept {
+    if (api_.X509_verify_cert(check) == 1) return true;
+    if (bundle_.empty()) return false;
+    // One thread reads the bundle, and those that waited for it find that enough.
+    const std::scoped_lock lock(mutex_);
+    if (bundle_was_read_ && verify_again(check)) return true;
+    bundle_was_read_ = true;
+    load_from_bundle(issuers_in(check));
+    if (verify_again(check)) return true;
+    if (!bundle_is_loaded_) bundle_is_loaded_ = load_file(bundle_);
+    return verify_again(check);
+  }
+
+  // OpenSSL runs a check only once. Its parameters hold the name that the server must have.
+  bool verify_again(X509_STORE_CTX* check) {
+    api_.ERR_clear_error();
+    const Owned<X509_STORE_CTX> again{api_.X509_STORE_CTX_new(), api_.X509_STORE_CTX_free};
+    if (!again ||
+        api_.X509_STORE_CTX_init(again.get(), store_.get(), api_.X509_STORE_CTX_get0_cert(check),
+                                 api_.X509_STORE_CTX_get0_untrusted(check)) != 1 ||
+        api_.X509_VERIFY_PARAM_set1(api_.X509_STORE_CTX_get0_param(again.get()),
+                                    api_.X509_STORE_CTX_get0_param(check)) != 1) {
+      return false;
+    }
+    const bool trusted = api_.X509_verify_cert(again.get()) == 1;
+    api_.X509_STORE_CTX_set_error(check, api_.X509_STORE_CTX_get_error(again.get()));
+    return trusted;
+  }
+
+  void load_from_bundle(const std::vector<std::string_view>& names) {
+    const Owned<BIO> file{api_.BIO_new_file(bundle_.c_str(), "re"), api_.BIO_free_all};
+    unsigned char* bytes = nullptr;
+    long size = 0;
+    while (file &&
+           api_.PEM_bytes_read_bio(&bytes, &size, nullptr, PEM_STRING_X509, file.get(), nullptr, nullptr) == 1) {
+      const std::string_view encoded = as_text(bytes, static_cast<std::size_t>(size));
+      if (std::ranges::any_of(names, [&](std::string_view name) { return contains(encoded, name); })) {
+        const unsigned char* cursor = bytes;
+        const Owned<X509> certificate{api_.d2i_X509(nullptr, &cursor, size), api_.X509_free};
+        if (certificate) api_.X509_STORE_add_cert(store_.get(), certificate.get());
+      }
+      api_.CRYPTO_free(bytes, "", 0);
+    }
+  }
+
+  const OpenSsl& api_ = openssl();
+  TrustRules rules_;
+  Owned<X509_STORE> store_{api_.X509_STORE_new(), api_.X509_STORE_free};
+  std::string bundle_;  // empty for a `ca_file`
+  std::mutex mutex_;    // for the two flags
+  bool bundle_was_read_ = false;
+  bool bundle_is_loaded_ = false;
+};
+
+}  // namespace
+
+void start_openssl() { openssl(); }
+
+bool set_trust(SSL_CTX* context, const std::string& ca_file, TrustRules rules) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, TrustRules>, TrustStore> stores;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = stores.try_emplace({ca_file, rules}, rules);
+  if (is_new && ca_file.empty()) {
+    entry->second.use_system_certificates();
+  } else if (is_new && !entry->second.load_file(ca_file)) {
+    stores.erase(entry);
+    return false;
+  }
+  entry->second.apply_to(context);
+  return true;
+}
+
+}  // namespace wxtoken::net
