@@ -2,98 +2,106 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "api/arguments.hpp"
+#include "api/path.hpp"
+#include "api/reply.hpp"
 #include "base/text.hpp"
-#include "net/url.hpp"
-#include "ops/errand.hpp"
+#include "issuer/http_issuer.hpp"
 
 namespace wxtoken::api {
 namespace {
 
-// A script that has just been migrated may still pass a token of its own.
-std::string without_parameters(std::string_view path, const net::Pairs& ours) {
-  const auto mark = path.find('?');
-  if (mark == std::string_view::npos) return std::string(path);
-  std::vector<std::string> kept;
-  for (const std::string_view parameter : split(path.substr(mark + 1), '&')) {
-    const std::string_view name = parameter.substr(0, parameter.find('='));
-    if (std::ranges::count(ours, name, &net::Pairs::value_type::first) == 0) kept.emplace_back(parameter);
+using Delivery = net::Response::Delivery;
+
+net::Request request_for(const Call& call, const issuer::Account& account, const std::string& endpoint,
+                         const Secret& token) {
+  issuer::Call authorized = account.provider->authorize;
+  authorized.path = without_parameters(call.path, authorized.query);
+  net::Request request = build_request(authorized, endpoint, account, {.token = token});
+
+  // The user's headers replace ours, but for one that carries the token.
+  std::erase_if(request.headers, [&](const auto& header) {
+    return net::header_in(call.headers, header.first) && !net::header_in(authorized.headers, header.first);
+  });
+  for (const auto& header : call.headers) {
+    if (!net::header_in(authorized.headers, header.first)) request.headers.push_back(header);
   }
-  return std::string(path.substr(0, kept.empty() ? mark : mark + 1)) + join(kept, "&");
+
+  request.method = call.method;
+  request.upload = call.data ? &*call.data : nullptr;
+  request.parts = call.parts;
+  // Many servers refuse these methods without a Content-Length.
+  const bool needs_body = call.method == "POST" || call.method == "PUT" || call.method == "PATCH";
+  if (needs_body && !call.data && call.parts.empty()) request.body = "";
+  request.content_type = "application/json";
+  request.timeout = call.timeout;
+  request.timeout_setting = "--timeout";
+  request.max_reply_bytes = max_body_bytes;
+  return request;
+}
+
+// Tries the next endpoint only if nothing was sent.
+issuer::Exchange send(const Call& call, const Caller& caller, const Secret& token, Spool& body) {
+  const std::vector<std::string>& endpoints = caller.account.endpoints;
+  for (auto endpoint = endpoints.begin();; ++endpoint) {
+    net::Request request = request_for(call, caller.account, *endpoint, token);
+    request.download = &body;
+    issuer::Exchange exchange = issuer::exchange(caller.http, request, *caller.account.provider, {.token = token});
+    if (exchange.response.delivery != Delivery::never_sent || std::next(endpoint) == endpoints.end()) return exchange;
+    body.remove_prefix(body.size());  // a proxy's refusal
+  }
 }
 
 std::string explain(const issuer::Trouble& trouble, long status) {
-  std::string text = fmt::format("the API answered with an error ({}): ",
+  std::string text = fmt::format("the API answered with an error ({}): see its reply",
                                  trouble.errcode.empty() ? fmt::format("HTTP {}", status) : trouble.errcode);
-  text += trouble.refusal && !trouble.ip.empty()
-              ? fmt::format("see its reply, and check that {} is allow-listed", trouble.ip)
-              : "see its reply";
+  if (trouble.refusal && !trouble.ip.empty()) text += fmt::format(", and check that {} is allow-listed", trouble.ip);
   return trouble.rid.empty() ? text : fmt::format("{} [rid {}]", text, trouble.rid);
 }
 
-issuer::Exchange send(ops::Session& session, const issuer::Account& account, const Secret& token,
-                      const std::string& path, net::Request& request) {
-  issuer::Call call = account.provider->authorize;
-  call.path = without_parameters(path, call.query);
-  for (auto endpoint = account.endpoints.begin();; ++endpoint) {
-    net::Request addressed = build_request(call, *endpoint, account, {.token = token});
-    request.url = std::move(addressed.url);
-    request.headers = std::move(addressed.headers);
-    issuer::Exchange reply = issuer::exchange(session.http(), request, *account.provider, {.token = token});
-    const bool never_sent = reply.response.delivery == net::Response::Delivery::never_sent;
-    if (!never_sent || std::next(endpoint) == account.endpoints.end()) return reply;
+struct Attempt {
+  Reply reply;
+  bool token_is_dead = false;
+};
+
+Attempt attempt(const Call& call, const Caller& caller, const Destination& destination, const Secret& token) {
+  Reply reply{destination.make_spool()};
+  issuer::Exchange exchange = send(call, caller, token, reply.body);
+  net::Response& response = exchange.response;
+  caller.log.step("api", {{"status", std::to_string(response.status)}});
+
+  const bool is_whole = response.delivery == Delivery::answered;
+  const Content content = is_whole && call.method != "HEAD" ? examine(caller.account, response, reply.body) : Content{};
+  response.body = content.json.dump();
+  const std::optional<issuer::Trouble> trouble = read_trouble(exchange);
+  if (trouble && !is_whole) {
+    const bool was_sent = response.delivery == Delivery::unknown;
+    throw Error(Exit::unavailable, trouble->message + (was_sent ? "; the call may have taken effect" : ""));
   }
+  if (trouble) {
+    reply.error = explain(*trouble, response.status);
+  } else if (content.flaw) {
+    reply.error = fmt::format(
+        "the reply is {}, so it is not known whether the call worked: see the reply, and check "
+        "PATH and any proxy or gateway",
+        *content.flaw);
+  }
+  return {std::move(reply), trouble && trouble->dead_token};
 }
 
 }  // namespace
 
-std::string api_path(std::string_view path) {
-  const auto decoded = net::percent_decode(path.substr(0, path.find('?')));
-  if (!decoded) throw Error(Exit::usage, "PATH has a % without two hex digits: write it as %25");
-  const std::string& route = *decoded;
-  const auto segments = split(route, '/');
-  if (path.empty() || contains(route, "://") || route.starts_with("//") || std::ranges::count(segments, "..") > 0) {
-    throw Error(Exit::usage, "PATH must be a path below the app's own endpoint, such as /cgi-bin/menu/get");
+Reply perform(const Call& call, const Caller& caller, const Destination& destination) {
+  Secret token = caller.token({});
+  Attempt first = attempt(call, caller, destination, token);
+  if (!first.token_is_dead) return std::move(first.reply);
+  try {
+    token = caller.token(token);
+  } catch (const Error& failure) {
+    return {std::move(first.reply.body),
+            fmt::format("{}; no other token could be had: {}", first.reply.error.value_or(""), failure.what())};
   }
-  if (printable(path) != path) throw Error(Exit::usage, "PATH holds a control character, or is not UTF-8");
-
-  std::string escaped = path.starts_with('/') ? "" : "/";
-  for (const char& c : path) {
-    const std::string_view one{&c, 1};
-    escaped += is_visible_ascii(one) && !contains("#{}\\\"<>", one) ? std::string(one) : net::percent_encode(one);
-  }
-  return escaped;
-}
-
-ApiReply call_api(ops::Session& session, const ops::Subject& subject, ApiCall call) {
-  const config::App& app = *subject.app;
-  net::Request request{.body = std::move(call.body),
-                       .content_type = "application/json",
-                       .parts = std::move(call.parts),
-                       .timeout = call.timeout.value_or(session.config().http.timeout),
-                       .timeout_setting = "--timeout",
-                       .max_reply_bytes = max_api_bytes};
-  Secret token = ops::Errand(session, subject).get({}).value;
-  for (bool healed = false;; healed = true) {
-    issuer::Exchange reply = send(session, app.account, token, call.path, request);
-    const std::optional<issuer::Trouble> trouble = read_trouble(reply);
-    session.log().about(app.name).step("api", {{"status", std::to_string(reply.response.status)}});
-    if (!trouble) return {std::move(reply.response.body)};
-    if (trouble->part == "network") {
-      throw Error(Exit::unavailable,
-                  trouble->message + (trouble->nothing_issued ? "" : "; the call may have taken effect"));
-    }
-
-    const std::string error = explain(*trouble, reply.response.status);
-    if (!trouble->dead_token || healed) return {std::move(reply.response.body), error};
-    try {
-      token = ops::Errand(session, subject).get({.rejected = token}).value;
-    } catch (const Error& failure) {
-      return {std::move(reply.response.body),
-              fmt::format("{}; no other token could be had: {}", error, failure.what())};
-    }
-  }
+  return attempt(call, caller, destination, token).reply;
 }
 
 }  // namespace wxtoken::api

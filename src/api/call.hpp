@@ -1,29 +1,42 @@
 #pragma once
 
-#include "ops/session.hpp"
-#include "ops/subject.hpp"
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/destination.hpp"
+#include "base/log.hpp"
+#include "issuer/account.hpp"
+#include "net/http.hpp"
 
 namespace wxtoken::api {
 
-constexpr std::size_t max_api_bytes = std::size_t{256} * 1024 * 1024;  // of a body, each way
-
-struct ApiCall {
-  std::string path;  // from `api_path`
-  std::optional<std::string> body;
+struct Call {
+  std::string method;  // empty: POST if there is anything to send, else GET
+  std::string path;    // from `checked_path`
+  net::Pairs headers;
+  std::optional<Spool> data;
   std::vector<net::FormPart> parts;
-  std::optional<Millis> timeout;
+  Millis timeout{};
 };
 
-struct ApiReply {
-  std::string body;
-  std::optional<std::string> error;  // that the reply carries
+// The app that makes a call.
+struct Caller {
+  const issuer::Account& account;
+  net::Http& http;
+  Log log;
+  // Its token. If the API has refused one, that is `rejected`.
+  std::function<Secret(const Secret& rejected)> token;
 };
 
-// `path` in a form that can only be appended to an endpoint. Throws Exit::usage if it tries to lead elsewhere.
-std::string api_path(std::string_view path);
+struct Reply {
+  Spool body;
+  std::optional<std::string> error;  // unless it is understood to be a success, or is a file
+};
 
 // Calls the app's own API host with the token added. A request that may have arrived is sent again only after a
-// dead-token reply, and only once.
-ApiReply call_api(ops::Session& session, const ops::Subject& subject, ApiCall call);
+// dead-token reply, and only once. Throws if there is no whole reply.
+Reply perform(const Call& call, const Caller& caller, const Destination& destination);
 
 }  // namespace wxtoken::api

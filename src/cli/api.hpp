@@ -13,6 +13,8 @@ struct ApiOptions {
 
   MaybeWord path;
   MaybeWord app;
+  MaybeWord method;
+  Words headers;
   MaybeWord data;
   Words form;
   MaybeWord output;

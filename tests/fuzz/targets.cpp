@@ -3,7 +3,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "api/call.hpp"
+#include "api/path.hpp"
 #include "base/pasted.hpp"
 #include "base/text.hpp"
 #include "config/load.hpp"
@@ -56,7 +56,7 @@ void argument(std::string_view input) {
   require(pasted_flaw(input) || is_utf8(unwrapped(input)), "unwrapping cuts between characters");
   require(is_utf8(abbreviate(printable(input), 10)), "printable text is UTF-8");
   best_effort([&] {
-    const auto url = net::parse_http_url("https://api.invalid" + api::api_path(input));
+    const auto url = net::parse_http_url("https://api.invalid" + api::checked_path(input));
     require(url && url->origin == "https://api.invalid", "no PATH leads to another host");
   });
 }

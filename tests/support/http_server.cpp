@@ -33,7 +33,7 @@ HttpRequest convert(const httplib::Request& from) {
                       .body = from.body,
                       .client_port = from.remote_port};
   for (const auto& [name, value] : from.headers) request.headers[lower_case(name)] = value;
-  for (const auto& [name, file] : from.files) request.parts[name] = {file.filename, file.content};
+  for (const auto& [name, file] : from.files) request.parts[name] = {file.filename, file.content, file.content_type};
   return request;
 }
 
@@ -90,7 +90,7 @@ HttpServer::HttpServer(int port, const std::optional<Certificate>& tls, HttpHand
   const httplib::Server::Handler serve = [handler = std::move(handler)](const auto& request, auto& response) {
     deliver(handler(convert(request)), response);
   };
-  server.Get(".*", serve).Post(".*", serve).Put(".*", serve).Delete(".*", serve);
+  server.Get(".*", serve).Post(".*", serve).Put(".*", serve).Patch(".*", serve).Delete(".*", serve);
   server.set_tcp_nodelay(true).set_keep_alive_max_count(100000);
   server.new_task_queue = [] { return std::make_unique<ThreadPerConnection>().release(); };
   bind(server, port);

@@ -15,6 +15,7 @@ struct HttpRequest {
   struct Part {
     std::string filename;
     std::string content;
+    std::string type;
   };
 
   std::string method;
