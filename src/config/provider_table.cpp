@@ -171,10 +171,11 @@ issuer::Account read_account(const Table& app, const std::string& provider, bool
                           .scope = app.text("scope").value_or(""),
                           .secret = app.secret("secret")};
   if (provider == "oauth2") account.form = app.pairs("form").value_or(net::Pairs{});
-  if (provider == "wecom" && account.agent_id.empty())
+  if (provider == "wecom" && account.agent_id.empty()) {
     app.fail("agent_id",
              "is missing: each WeCom agent has its own token; for a secret without an agent, such as that of contacts, "
              "any label will do");
+  }
 
   if (is_described_in_config(provider) || app.has("overlap")) {
     issuer::Provider adapted = *account.provider;

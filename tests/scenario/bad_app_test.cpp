@@ -56,6 +56,20 @@ TEST_CASE("a broken [redis] heading below an app never leaves a lock on this hos
   }
 }
 
+TEST_CASE("status reports a faulty app, and shows the others") {
+  const FakeIssuer issuer;
+  const Host host("web", {issuer.app(blog()) + "secrte = 'x'", issuer.app()});
+  REQUIRE(host.run({"refresh"}) == exits(78));
+
+  const Result status = host.run({"status"});
+
+  CHECK(status != exits(0));
+  CHECK(status.out == containing("shop"));
+  CHECK(status.out + status.err == containing("`secrte`"));
+  CHECK(host.run({"status", "shop"}) == exits(0));
+  CHECK(host.run({"status", "--locks"}).out == containing("no lock is held"));
+}
+
 TEST_CASE("doctor reports a faulty app, and checks the others") {
   const FakeIssuer issuer;
   const Host host("web", {issuer.app(blog()) + "secrte = 'x'", issuer.app()});

@@ -66,7 +66,7 @@ TEST_CASE("a Redis URL that is not understood is refused by its part, and withou
                                                         {"unix://relative", "absolute"},
                                                         {"redis-cli --tls -u redis://:Qz@a", "command line"},
                                                         {"a:6380,password=Qz,ssl=True", ".NET"}}) {
-    const std::string message = thrown(Exit::config, [&, &url = url] { parse_url(url); });
+    const std::string message = thrown(Exit::config, [&text = url] { parse_url(text); });
     CHECK_MESSAGE(contains(message, part), message);
     CHECK_MESSAGE(!contains(message, "Qz"), message);
   }
