@@ -2,8 +2,10 @@
 # textfile collector. It has no &&, because status exits non-zero just when the metrics matter.
 #
 #   wxtoken status --prometheus >wxtoken.tmp; mv wxtoken.tmp wxtoken.prom
+#   wxtoken status --locks --prometheus >jobs.tmp; mv jobs.tmp wxtoken-jobs.prom
 #
-# All hosts report the same tokens, so the alerts on tokens fire once for the fleet.
+# The second line is for jobs under `wxtoken lock --record` or `--once`. All hosts report the same tokens and jobs, so
+# the alerts on them fire once for the fleet.
 groups:
   - name: wxtoken
     rules:
@@ -70,3 +72,29 @@ groups:
         annotations:
           summary: "The metrics of wxtoken on {{ $labels.instance }} are {{ $value | humanizeDuration }} old"
           description: "The other alerts are blind there. Check the job that runs `wxtoken status --prometheus`."
+
+      # 26 hours suits a daily job. For another schedule, copy this rule, and select the jobs with {name="..."} in both.
+      - alert: WxtokenJobMissed
+        expr: time() - max by (name) (wxtoken_job_last_success_timestamp_seconds) > 26 * 3600
+        labels:
+          severity: warning
+        annotations:
+          summary: "The job {{ $labels.name }} has not succeeded for more than a day"
+          description: "`wxtoken status --locks --history {{ $labels.name }}` shows its last runs."
+
+      - alert: WxtokenJobFailed
+        expr: max by (name) (wxtoken_job_last_exit_status != 0)
+        labels:
+          severity: warning
+        annotations:
+          summary: "The last run of the job {{ $labels.name }} failed, or never ended"
+          description: "`wxtoken status --locks --history {{ $labels.name }}` names the host and the exit status."
+
+      - alert: WxtokenJobHistoryUnreadable
+        expr: wxtoken_job_history_up == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot read the runs of jobs"
+          description: "The alerts on jobs are blind there. `wxtoken status --locks --history` says why."

@@ -35,7 +35,7 @@ struct Common {
 };
 
 // Declares options, so that only one file has to compile CLI11. All values are taken as plain text, because CLI11's own
-// conversions quote them in their errors.
+// conversions quote them in their errors. An option whose `help` is empty is hidden from --help.
 class Declare {
  public:
   class Option {
@@ -55,6 +55,8 @@ class Declare {
   Option words(const char* names, const char* type, Words& target, const char* help);
   Option duration(const char* names, std::optional<Millis>& target, const char* help);
   Option exit_status(const char* names, std::optional<int>& target, const char* help);
+  // A hidden option of another tool, with or without a value, that fails with `advice`.
+  void refuse(const char* names, const char* advice);
 
  private:
   CLI::Option* option(const char* names, const char* type, const char* help,

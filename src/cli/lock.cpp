@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "cli/lock_place.hpp"
+#include "cli/flock_habits.hpp"
+#include "cli/lock_job.hpp"
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "lock/job.hpp"
-#include "lock/lock.hpp"
+#include "lock/spawn.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -36,10 +36,15 @@ void validate(const WhichLock& which, bool has_command) {
 void validate(const LockOptions& options) {
   const bool has_command = !options.command.empty();
   validate(options.which, has_command);
-  require(options.ttl != 0ms && options.hold != 0ms && options.once != 0ms,
-          "--ttl, --hold and --once must be more than zero");
+  require(options.ttl != 0ms && options.hold != 0ms && options.once != 0ms && options.timeout != 0ms,
+          "--ttl, --hold, --once and --timeout must be more than zero");
   require(has_command || !(options.hold || options.once),
           "--hold and --once need a command after --; without one, use --ttl");
+  require(has_command || !options.timeout,
+          "--timeout limits a command after --; to limit the wait for the lock, use --wait");
+  require(has_command || !options.record, "--record needs a command after --");
+  require(!options.nonblock || !options.wait, "give either -n (--nonblock) or --wait");
+  refuse_flock_descriptor(options);
   require(!options.which.owner || !(has_command || options.wait),
           "--owner only extends a lock: it takes no command and no --wait");
   for (const MaybeWord& text : {options.description, options.user, options.message}) {
@@ -56,7 +61,7 @@ config::Config config_for(const WhichLock& which, const Common& common) {
 
 lock::Claim claim_of(const LockOptions& options, const config::Config& config) {
   // Of a command only the program is stored, since its arguments may hold secrets.
-  const std::string program = options.command.empty() ? "" : abbreviate(options.command.front(), 200);
+  const std::string program = options.command.empty() ? "" : lock::program_label(options.command.front());
   return {.holder = {.owner = options.which.owner.value_or(real_system().random_id()),
                      .host = config.host,
                      .pid = ::getpid(),
@@ -75,12 +80,11 @@ Error not_ours(const lock::Lock& lock, const std::string& title) {
 
 std::string busy_notice(const lock::Lock& lock, const std::string& title) {
   const auto& [lease, at] = lock.seen();
-  const std::size_t waiting = lock.line().waiting.size();
+  const std::size_t waiting = lock.line().waiting;
   const std::string queue = waiting >= lock::max_waiters ? fmt::format("its queue is full, at {}", waiting)
                                                          : fmt::format("{} waiting", waiting);
   if (!lease.held(at.now)) return fmt::format("{} is busy: it is passing to the next in line ({})", title, queue);
-  return fmt::format("{} is busy: held by {}{}", title, describe(lease, at.now),
-                     waiting == 0 ? "" : " (" + queue + ")");
+  return fmt::format("{} is busy: {}{}", title, describe_state(lease, at.now), waiting == 0 ? "" : " (" + queue + ")");
 }
 
 void print_owner(lock::Lock& lock) {
@@ -92,47 +96,6 @@ void print_owner(lock::Lock& lock) {
   }
 }
 
-// Unlike a plain release, this has no expiry to back it up, so it is tried again while the lease lasts.
-bool keep_for(lock::Lock& lock, Millis hold) {
-  const LocalTime deadline = std::min(lock.safe_until(), real_system().now() + 30s);
-  while (true) {
-    try {
-      return lock.release(hold);
-    } catch (const Outage&) {
-      if (real_system().now() >= deadline) throw;
-    }
-    real_system().sleep(100ms);
-  }
-}
-
-int run_job(lock::Lock& lock, lock::Signals& signals, const LockOptions& options, const std::string& title,
-            const Log& log) {
-  std::optional<lock::Job> job;
-  lock::JobEnd end;
-  try {
-    end = job.emplace(lock, signals, log).run(options.command);
-  } catch (const Error&) {
-    lock.abandon();
-    throw;
-  }
-  // A job that did its work must not be repeated, even if it was late.
-  const bool succeeded = end.signal == 0 && end.exit_code == 0;
-  const bool holds = options.hold && succeeded;
-  bool was_ours = true;
-  try {
-    was_ours = holds ? keep_for(lock, *options.hold) : lock.release(options.once.value_or(0ms));
-  } catch (const Error& error) {
-    const std::string_view fate =
-        holds ? "could not be kept for --hold, so the job can be run again" : "may be left to run out";
-    if (!end.lost) complain(fmt::format("{} {}: {}", title, fate, error.what()));
-  }
-  log.step("unlock");
-  if (end.lost) throw Error(Exit::lost, fmt::format("{} was lost, so the job was stopped: {}", title, *end.lost));
-  if (!was_ours)
-    throw Error(Exit::lost, title + " was lost before the job ended: check that no other run overlapped it");
-  return end.signal != 0 ? lock::status_for_signal(end.signal) : end.exit_code;
-}
-
 }  // namespace
 
 void declare(Declare add, LockOptions& options) {
@@ -141,11 +104,14 @@ void declare(Declare add, LockOptions& options) {
   add.duration("-w,--wait", options.wait, "Queue for up to this long");
   auto hold = add.duration("--hold", options.hold, "Keep the lock this long from the start if CMD succeeds");
   add.duration("--once", options.once, "Keep the lock this long from the start whatever happens").excludes(hold);
+  add.duration("--timeout", options.timeout, "Stop the job after this long, and exit 124");
+  add.flag("--record", options.record, "Keep this run for `status --locks --history`; --once does too");
   add.word("--desc", "TEXT", options.description, "What the lock is held for");
   add.word("--user", "NAME", options.user, "Who holds it; default: the login name");
   add.word("--message", "TEXT", options.message, "Shown to those who are refused");
   add.exit_status("-E,--busy-exit", options.busy_exit, "The exit status if the lock is busy; default 75");
   add.flag("-q,--quiet", options.quiet, "Say nothing if the lock is busy");
+  declare_flock_options(add, options);
 }
 
 int run(const LockOptions& options, const Common& common) {
@@ -163,19 +129,19 @@ int run(const LockOptions& options, const Common& common) {
   }
 
   lock::Signals signals;
-  std::optional<int> signal;
+  std::optional<lock::Signal> signal;
   const auto interrupted = [&] { return signal || (signal = signals.next(0ms)); };
   const bool taken = lock.take(options.wait.value_or(0ms), interrupted);
   common.log.step(taken ? "lock" : "busy", {{"key", place.keys.lease}});
   if (interrupted()) {
     if (taken) lock.abandon();
-    return lock::status_for_signal(signal.value_or(0));
+    return lock::status_for_signal(signal->number);
   }
   if (!taken) {
     if (!options.quiet) complain(busy_notice(lock, place.title));
     return options.busy_exit.value_or(static_cast<int>(Exit::busy));
   }
-  if (!options.command.empty()) return run_job(lock, signals, options, place.title, common.log);
+  if (!options.command.empty()) return run_job(lock, place, signals, options, common.log);
   print_owner(lock);
   return 0;
 }
@@ -198,7 +164,7 @@ int run(const UnlockOptions& options, const Common& common) {
   if (!options.force) {
     if (!lock.release()) throw not_ours(lock, place.title);
   } else if (const auto broken = lock.break_open()) {
-    print(printable(fmt::format("freed {}, held by {}", place.title, describe(broken->record, broken->now()))) + "\n");
+    print(printable(fmt::format("freed {}, {}", place.title, describe_state(broken->record, broken->now()))) + "\n");
   } else {
     print(place.title + " was not held\n");
   }

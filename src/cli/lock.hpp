@@ -16,7 +16,7 @@ struct WhichLock {
 struct LockOptions {
   static constexpr Synopsis synopsis{
       "lock", "[NAME] [-- CMD [ARG...]]", "Take a lock, or run a command under one",
-      "  wxtoken lock import --wait 5m -- ./import.sh\n"
+      "  wxtoken lock import --wait 5m --timeout 1h --record -- ./import.sh\n"
       "  wxtoken lock --once 50s -q -E 0 -- ./report.sh    # one host of the fleet runs it\n"
       "  owner=$(wxtoken lock deploy --ttl 30m --desc \"release 4.2\")"};
 
@@ -26,11 +26,15 @@ struct LockOptions {
   std::optional<Millis> wait;
   std::optional<Millis> hold;
   std::optional<Millis> once;
+  std::optional<Millis> timeout;
+  bool record = false;
   MaybeWord description;
   MaybeWord user;
   MaybeWord message;
   std::optional<int> busy_exit;
   bool quiet = false;
+  bool nonblock = false;   // flock's, and our default
+  bool exclusive = false;  // the same
 };
 
 void declare(Declare add, LockOptions& options);

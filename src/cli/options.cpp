@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/flock_habits.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -58,16 +59,31 @@ class Help final : public CLI::Formatter {
   if (word.starts_with('-')) {
     for (const CLI::App* app : {&scope, &root}) {
       for (const CLI::Option* option : app->get_options()) {
+        if (option->get_group().empty()) continue;
         for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
       }
     }
     const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
     refuse(scope, "unknown option " + quote_argument(name) + suggestion(name, known));
   }
-  if (&scope != &root)
-    refuse(scope, scope.get_name() == "lock" ? "too many arguments; a command comes after --" : "too many arguments");
+  if (scope.get_name() == "lock") {
+    throw Error(Exit::usage, "too many arguments: a command comes after --, as in `wxtoken lock NAME -- CMD`");
+  }
+  if (&scope != &root) refuse(scope, "too many arguments");
   for (const Subcommand& subcommand : subcommands) known.emplace_back(subcommand.name);
   refuse(scope, "unknown command " + quote_argument(word) + suggestion(word, known));
+}
+
+CLI::Option* hide_if_unexplained(CLI::Option* option) {
+  return option->get_description().empty() ? option->group("") : option;
+}
+
+// Also seconds with a fraction, as flock and sleep take them.
+std::optional<Millis> parse_duration_argument(const std::string& text) {
+  const auto point = text.find('.');
+  if (point == std::string::npos) return parse_duration(text);
+  if (text == "." || text.find_first_not_of("0123456789", point + 1) != std::string::npos) return std::nullopt;
+  return parse_duration(text.substr(0, point) + (text.substr(point + 1) + "000").substr(0, 3) + "ms");
 }
 
 }  // namespace
@@ -77,7 +93,8 @@ Declare::Option Declare::Option::excludes(Option other) { return Option(option_-
 Declare::Option Declare::Option::needs(Option other) { return Option(option_->needs(other.option_)); }
 
 Declare::Option Declare::flag(const char* names, bool& target, const char* help) {
-  return Option(app_.add_flag_callback(names, [&target] { target = true; }, help)->disable_flag_override());
+  return Option(
+      hide_if_unexplained(app_.add_flag_callback(names, [&target] { target = true; }, help)->disable_flag_override()));
 }
 
 Declare::Option Declare::word(const char* names, const char* type, MaybeWord& target, const char* help) {
@@ -92,7 +109,7 @@ Declare::Option Declare::words(const char* names, const char* type, Words& targe
 
 Declare::Option Declare::duration(const char* names, std::optional<Millis>& target, const char* help) {
   return Option(option(names, "DURATION", help, [&target, names](const Words& values) {
-    target = parse_duration(values.back());
+    target = parse_duration_argument(values.back());
     if (!target) throw Error(Exit::usage, fmt::format("{} needs {}", names, duration_syntax));
   }));
 }
@@ -105,13 +122,20 @@ Declare::Option Declare::exit_status(const char* names, std::optional<int>& targ
   }));
 }
 
+void Declare::refuse(const char* names, const char* advice) {
+  const auto fail = [names, advice](const Words& /*values*/) {
+    throw Error(Exit::usage, fmt::format("{} is not supported: {}", replace_all(names, ",", " or "), advice));
+  };
+  option(names, "", "", fail)->expected(0, 1)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
 CLI::Option* Declare::option(const char* names, const char* type, const char* help,
                              const std::function<void(const Words&)>& store) {
   const auto callback = [store](const CLI::results_t& values) {
     store(values);
     return true;
   };
-  return app_.add_option(names, CLI::callback_t(callback), help)->type_name(type);
+  return hide_if_unexplained(app_.add_option(names, CLI::callback_t(callback), help)->type_name(type));
 }
 
 Invocation parse_arguments(Words words) {
@@ -124,7 +148,6 @@ Invocation parse_arguments(Words words) {
     words.erase(words.begin());
     words.emplace_back("--help");
   }
-  std::ranges::reverse(words);
 
   Invocation invocation;
   bool version = false;
@@ -157,19 +180,26 @@ Invocation parse_arguments(Words words) {
       "Examples:\n  WXTOKEN_APPID=wx... WXTOKEN_SECRET=... wxtoken get\n  wxtoken lock --help\n\nThe reference is in "
       "wxtoken(1) and wxtoken.toml(5).");
 
+  bool help = false;
+  MaybeWord problem;
   try {
-    root.parse(words);
+    root.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return {.command = ShowText{root.help()}};
+    help = true;
   } catch (const CLI::ParseError& error) {
-    refuse(*scope, error.what());
+    problem = error.what();
   }
+  auto* lock = std::get_if<LockOptions>(&invocation.command);
+  const Words strays = root.remaining(/*recurse=*/true);
+  if (lock != nullptr && !command) refuse_flock_command(words);
+  // In `lock NAME df -h`, the -h is not meant for us.
+  if (lock != nullptr && !strays.empty()) refuse_stray(root, *scope, strays.front());
+  if (help) return {.command = ShowText{root.help()}};
+  if (problem) refuse(*scope, *problem);
   if (version) return {.command = ShowText{"wxtoken " WXTOKEN_VERSION "\n"}};
-  if (const Words before = root.remaining(/*recurse=*/true); !before.empty())
-    refuse_stray(root, *scope, before.front());
+  if (!strays.empty()) refuse_stray(root, *scope, strays.front());
   if (scope == &root) refuse(root, "a command is needed");
 
-  auto* lock = std::get_if<LockOptions>(&invocation.command);
   if (command && lock == nullptr) refuse(*scope, "only `lock` takes a command after --");
   if (command && command->empty()) refuse(*scope, "no command follows --");
   if (command) lock->command = std::move(*command);

@@ -25,6 +25,17 @@ ops::Health list(const ops::Listing<Row>& listing, const StatusOptions& options,
   throw Error(*gap);
 }
 
+ops::Health report_runs(ops::Session& session, const StatusOptions& options) {
+  const LockList found = list_locks(session, options.names, options.local, &store::LockKeys::runs);
+  const auto listing = status::read_runs(found.store, found.locks);
+  if (!options.prometheus) {
+    return list(listing, options, runs_json, [](const auto& rows) { return runs_text(rows, wants_colour()); });
+  }
+  if (listing.gap) throw Error(*listing.gap);
+  print(runs_metrics(listing.rows));
+  return ops::Health::ok;
+}
+
 ops::Health report_locks(ops::Session& session, const StatusOptions& options) {
   const LockList found = list_locks(session, options.names, options.local, &store::LockKeys::lease);
   auto listing = status::read_locks(found.store, found.locks);
@@ -44,6 +55,7 @@ ops::Health report(const StatusOptions& options, const Common& common) {
   }
   ops::Session session(config, common.log);
 
+  if (options.locks && (options.history || options.prometheus)) return report_runs(session, options);
   if (options.locks) return report_locks(session, options);
   if (options.history) {
     const auto text = [](const auto& rows) { return history_text(rows, wants_colour()); };
@@ -64,13 +76,12 @@ ops::Health report(const StatusOptions& options, const Common& common) {
 void declare(Declare add, StatusOptions& options) {
   add.words("APP", "", options.names, "The apps to show, or with --locks the locks; default: all");
   auto json = add.flag("--json", options.json, "Print JSON");
-  auto history = add.flag("--history", options.history, "Show the last renewals and failures");
-  auto locks = add.flag("--locks", options.locks, "Show who holds which lock").excludes(history);
+  auto history = add.flag("--history", options.history, "Show the last renewals and failures, or with --locks runs");
+  auto locks = add.flag("--locks", options.locks, "Show who holds which lock");
   add.flag("--local", options.local, "With --locks: this host's own locks").needs(locks);
-  add.flag("--prometheus", options.prometheus, "Print Prometheus metrics")
+  add.flag("--prometheus", options.prometheus, "Print Prometheus metrics, with --locks of recorded jobs")
       .excludes(json)
-      .excludes(history)
-      .excludes(locks);
+      .excludes(history);
 }
 
 // Any failure is "unknown", and the formats that programs read still get an answer.
@@ -81,7 +92,8 @@ int run(const StatusOptions& options, const Common& common) {
     const Error error = as_error(failure);
     complain(error.what());
     best_effort([&] {
-      if (options.prometheus) print(status_metrics({.health = ops::Health::unknown}, wall_clock()));
+      if (options.prometheus && options.locks) print(runs_metrics(std::nullopt));
+      if (options.prometheus && !options.locks) print(status_metrics({.health = ops::Health::unknown}, wall_clock()));
       if (options.json) print(line_of(unknown_json(error)));
     });
     return static_cast<int>(ops::Health::unknown);

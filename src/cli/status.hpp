@@ -8,7 +8,8 @@ namespace wxtoken::cli {
 struct StatusOptions {
   static constexpr Synopsis synopsis{"status", "[APP...]", "Show the tokens and the store, and what is wrong with them",
                                      "  wxtoken status    # exits 0 ok, 1 warning, 2 critical, 3 unknown\n"
-                                     "  wxtoken status --history shop"};
+                                     "  wxtoken status --history shop\n"
+                                     "  wxtoken status --locks --history import"};
 
   Words names;  // of apps, or with `locks` of locks
   bool json = false;

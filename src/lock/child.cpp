@@ -29,23 +29,25 @@ Child::Child(const char* name, const std::function<void()>& work) : pid_(fork_wi
   if (pid_ < 0) throw Error(Exit::unavailable, fmt::format("cannot start the job's {}: {}", name, errno_text()));
   if (pid_ > 0) return;
   ::prctl(PR_SET_NAME, name);
-  work();
+  try {
+    work();
+  } catch (...) {
+    ::_exit(static_cast<int>(Exit::internal));  // or it would go on with its parent's work
+  }
   ::_exit(0);
 }
 
 Child::~Child() {
-  kill();
+  signal(SIGKILL);
   if (pid_ > 0) ::waitpid(pid_, nullptr, 0);
 }
 
-void Child::kill() const {
-  if (pid_ > 0) ::kill(pid_, SIGKILL);
+void Child::signal(int number) const {
+  if (pid_ > 0) ::kill(pid_, number);
 }
 
-bool Child::reaped(pid_t pid) {
-  if (pid != pid_) return false;
-  pid_ = 0;
-  return true;
+void Child::reaped(pid_t pid) {
+  if (pid == pid_) pid_ = 0;
 }
 
 }  // namespace wxtoken::lock

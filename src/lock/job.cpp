@@ -1,21 +1,26 @@
 #include "lock/job.hpp"
 
 #include <fmt/core.h>
-#include <sys/prctl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lock/spawn.hpp"
+#include "lock/terminal.hpp"
 
 namespace wxtoken::lock {
 namespace {
 
-// For what the command leaves behind to finish by itself, as a `tee` does.
-constexpr Millis time_to_settle = 500ms;
-// For killed processes to vanish. One that is stuck in the kernel may never do so.
-constexpr Millis time_to_die = 2s;
+constexpr std::string_view not_renewed = "its lease could not be renewed in time";
 
 LocalTime now() { return real_system().now(); }
+
+Board* map_board() {
+  void* memory = ::mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return new (memory) Board{};
+}
+
+void unmap_board(Board* board) { ::munmap(board, sizeof(Board)); }
 
 void refuse_suspension() {
   complain("a job under a lock cannot be suspended, as its lease would run out: carrying on");
@@ -24,117 +29,108 @@ void refuse_suspension() {
 }  // namespace
 
 Job::Job(Lock& lock, Signals& signals, Log log)
-    : lock_(lock), signals_(signals), log_(std::move(log)), schedule_(lock.claim().ttl), watchdog_(schedule_.grace) {}
+    : lock_(lock),
+      signals_(signals),
+      log_(std::move(log)),
+      schedule_(lock.claim().ttl),
+      board_(map_board(), unmap_board),
+      renew_at_(now() + schedule_.renew_every),
+      why_lost_(not_renewed) {}
 
-JobEnd Job::run(const std::vector<std::string>& command) {
+JobEnd Job::run(std::vector<std::string> command, std::optional<Millis> timeout) {
+  const Orders orders{.command = std::move(command),
+                      .variables = {"WXTOKEN_LOCK_OWNER=" + lock_.claim().holder.owner,
+                                    fmt::format("WXTOKEN_LOCK_FENCE={}", lock_.seen().record.fence)},
+                      .timeout = timeout,
+                      .grace = schedule_.grace,
+                      .wrapper = ::getpid(),
+                      .callers_group = ::getpgrp()};
   signals_.add_job_signals();
-  ::prctl(PR_SET_CHILD_SUBREAPER, 1);  // an orphan that nobody reaps would keep the group alive
-  stop_at_ = schedule_.stop_at(lock_.safe_until());
-  renew_at_ = now() + schedule_.renew_every;
-  group_ = spawn(command,
-                 {"WXTOKEN_LOCK_OWNER=" + lock_.claim().holder.owner,
-                  fmt::format("WXTOKEN_LOCK_FENCE={}", lock_.seen().record.fence)},
-                 watchdog_, stop_at_);
-  signals_.ignore_from(terminal_.watch(group_));
-  log_.step("job", {{"pid", std::to_string(group_)}});
+  board_->stop_at = schedule_.stop_at(lock_.safe_until());
+  watchdog_.emplace(watchdog_name, [&] { be_watchdog(orders, *board_, signals_); });
+  log_.step("job", {{"watchdog", std::to_string(watchdog_->pid())}});
 
-  while (!is_over()) {
-    if (const auto signal = signals_.next(time_to_next_duty())) on_signal(*signal);
-    if (!leader_ended_ && now() >= stop_at_) lose("its lease could not be renewed in time" + renewal_error_);
-    if (now() >= stop_at_ + schedule_.grace) ::kill(-group_, SIGKILL);  // in case the watchdog is frozen
+  while (!board_->has_ended && watchdog_->pid() != 0) {
+    if (can_renew() && now() >= renew_at_) renew();
+    if (const auto signal = signals_.next(can_renew() ? renew_at_ - now() : 1s)) on_signal(*signal);
     reap();
-    terminal_.lend();
-    if (!leader_ended_ && !end_.lost && now() >= renew_at_) renew();
+    pass_on_news();
   }
-  watchdog_.dismiss();
-  terminal_.take_back();
-  return end_;
+
+  JobEnd end{board_->has_ended ? board_->ending : stop_without_watchdog()};
+  end.why_lost = why_lost_;
+  if (end.left_running) {
+    watchdog_.reset();
+    end.survivors = tree_.list();
+  }
+  return end;
+}
+
+void Job::on_signal(Signal signal) {
+  // What the watchdog sends is meant for the others in our process group.
+  if (signal.number == SIGCHLD || signal.sender == watchdog_->pid()) return;
+  if (signal.number == SIGTSTP) {
+    refuse_suspension();
+  } else if (signal.number == SIGTTIN || signal.number == SIGTTOU) {
+    if (Terminal(::getpgrp(), board_->group).take_back()) ::kill(0, SIGCONT);  // for a pager in our own pipeline
+  } else {
+    watchdog_->signal(signal.number);
+  }
 }
 
 void Job::reap() {
   int status = 0;
   for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
-    if (WIFSTOPPED(status)) {
-      if (::getpgid(child) == group_) on_stopped(WSTOPSIG(status));
-    } else if (child == group_) {
-      on_ended(status);
-    } else if (watchdog_.reaped(child)) {
-      if (!leader_ended_) lose("its watchdog was killed");
-      ::kill(-group_, SIGKILL);
-    } else {
-      terminal_.reaped(child);
+    if (!WIFSTOPPED(status)) {
+      watchdog_->reaped(child);
+    } else if (child == watchdog_->pid()) {
+      watchdog_->signal(SIGCONT);
     }
   }
 }
 
-void Job::on_stopped(int signal) {
-  if (signal == SIGTTIN || signal == SIGTTOU) terminal_.request();
-  if (signal == SIGTSTP) {
-    refuse_suspension();
-    ::kill(-group_, SIGCONT);
-  }
+void Job::pass_on_news() {
+  if (board_->was_suspended.exchange(false)) refuse_suspension();
+  if (!board_->is_waiting || board_->has_ended || std::exchange(told_of_waiting_, true)) return;
+  std::vector<Process> rest = tree_.list();
+  std::erase_if(rest, [&](const Process& one) { return one.pid == watchdog_->pid() || one.session != ::getsid(0); });
+  complain(
+      fmt::format("the command has ended; still holding the lock and waiting for {}: to let a daemon go, start "
+                  "it with setsid",
+                  describe(rest)));
 }
 
-void Job::on_ended(int status) {
-  leader_ended_ = true;
-  terminal_.stop_watching();
-  end_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-  end_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  if (!is_over()) stop_by(now() + std::min(time_to_settle, schedule_.grace));
-}
-
-void Job::on_signal(int signal) {
-  if (signal == SIGCHLD) return;
-  if (signal == SIGTTIN || signal == SIGTTOU) {
-    if (terminal_.take_back()) ::kill(0, SIGCONT);  // for a pager in our own pipeline
-    return;
-  }
-  if (signal == SIGTSTP) return refuse_suspension();
-  ::kill(-group_, signal);
-  if (signal != SIGWINCH) ::kill(-group_, SIGCONT);  // a stopped job could not act on it
-}
+bool Job::can_renew() const { return now() < board_->stop_at.load(); }
 
 void Job::renew() {
   try {
-    if (!lock_.extend()) return lose("it has expired, or was freed or evicted");
+    if (lock_.extend()) {
+      board_->stop_at = std::max(board_->stop_at.load(), schedule_.stop_at(lock_.safe_until()));
+      why_lost_ = not_renewed;
+    } else {
+      board_->stop_at = std::min(board_->stop_at.load(), now());
+      why_lost_ = "it has expired, or was freed or evicted";
+      watchdog_->signal(SIGCHLD);
+    }
+    log_.step("renew");
+    renew_at_ = now() + schedule_.renew_every;
   } catch (const Error& error) {
     log_.step("renew", {{"error", error.what()}});
-    renewal_error_ = fmt::format(" ({})", error.what());
+    why_lost_ = fmt::format("{} ({})", not_renewed, error.what());
     renew_at_ = now() + schedule_.retry_every;
-    return;
   }
-  log_.step("renew");
-  renewal_error_.clear();
-  renew_at_ = now() + schedule_.renew_every;
-
-  // The new order counts only if it went out before the old one came due.
-  const LocalTime stop_at = schedule_.stop_at(lock_.safe_until());
-  watchdog_.order(group_, std::max(stop_at, stop_at_));
-  if (now() < stop_at_) stop_at_ = std::max(stop_at, stop_at_);
 }
 
-void Job::stop_by(LocalTime time) {
-  stop_at_ = std::min(stop_at_, time);
-  watchdog_.order(group_, stop_at_);
-}
-
-void Job::lose(std::string why) {
-  if (end_.lost) return;
-  end_.lost = std::move(why);
-  stop_by(now());
-}
-
-bool Job::is_over() const {
-  const bool group_is_gone = leader_ended_ && ::kill(-group_, 0) != 0;
-  const bool stopping = leader_ended_ || end_.lost;
-  return group_is_gone || (stopping && now() > stop_at_ + schedule_.grace + time_to_die);
-}
-
-// No signal announces the end of a stranger's child in the group, or our own return to the foreground.
-Millis Job::time_to_next_duty() const {
-  if (leader_ended_ || end_.lost) return 10ms;
-  const Millis until_due = std::min(renew_at_, stop_at_) - now();
-  return terminal_.requested() ? std::min(until_due, 100ms) : until_due;
+// Nobody would stop the job if we died too, so it may not run on.
+Ending Job::stop_without_watchdog() {
+  why_lost_ = "its watchdog was killed";
+  tree_.set_group(board_->group);
+  const bool stopped = tree_.stop(std::min(now(), board_->stop_at.load()) + schedule_.grace, [&] {
+    real_system().sleep(10ms);
+    reap();
+  });
+  Terminal(::getpgrp(), board_->group).take_back();
+  return {.stop = Stop::lease, .left_running = !stopped};
 }
 
 }  // namespace wxtoken::lock

@@ -1,57 +1,52 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/log.hpp"
+#include "lock/child.hpp"
 #include "lock/lock.hpp"
+#include "lock/process_tree.hpp"
 #include "lock/schedule.hpp"
-#include "lock/signals.hpp"
-#include "lock/terminal.hpp"
 #include "lock/watchdog.hpp"
 
 namespace wxtoken::lock {
 
-struct JobEnd {
-  int exit_code = 0;
-  int signal = 0;                   // that killed the job
-  std::optional<std::string> lost;  // why the job had to be stopped
+struct JobEnd : Ending {
+  std::string why_lost;            // with Stop::lease
+  std::vector<Process> survivors;  // with `left_running`
 };
 
-// A command that runs only while a lock is held. The caller takes the lock before, and releases it after.
+// A command and all its descendants, which run only while a lock is held. This is the wrapper's side: it renews the
+// lease, and leaves the processes to the watchdog. The caller takes the lock before, and releases it after.
 class Job {
  public:
   Job(Lock& lock, Signals& signals, Log log);
 
-  // Renews the lease and forwards signals, and returns once the whole process group is gone: what the command leaves
-  // running there is stopped too, or it would overlap the next holder.
-  JobEnd run(const std::vector<std::string>& command);
+  // Returns once all the processes are gone, except for daemons and those that cannot be stopped.
+  JobEnd run(std::vector<std::string> command, std::optional<Millis> timeout);
 
  private:
+  void on_signal(Signal signal);
   void reap();
-  void on_stopped(int signal);
-  void on_ended(int status);
-  void on_signal(int signal);
+  void pass_on_news();
+  [[nodiscard]] bool can_renew() const;
   void renew();
-  void stop_by(LocalTime time);
-  void lose(std::string why);
-  [[nodiscard]] bool is_over() const;
-  [[nodiscard]] Millis time_to_next_duty() const;
+  Ending stop_without_watchdog();
 
   Lock& lock_;
   Signals& signals_;
   Log log_;
   Schedule schedule_;
-  Watchdog watchdog_;
-  Terminal terminal_;
+  ProcessTree tree_;  // the job falls to us if the watchdog dies
+  std::unique_ptr<Board, void (*)(Board*)> board_;
+  std::optional<Child> watchdog_;
 
-  pid_t group_ = 0;
   LocalTime renew_at_;
-  LocalTime stop_at_;  // the watchdog's current order
-  std::string renewal_error_;
-  bool leader_ended_ = false;
-  JobEnd end_;
+  std::string why_lost_;  // if the job were stopped now
+  bool told_of_waiting_ = false;
 };
 
 }  // namespace wxtoken::lock

@@ -41,6 +41,10 @@ struct Lease {
   StoreTime since;
   StoreTime deadline;  // once the lock is free: since when
   std::int64_t fence = 0;
+  // For a lock that outlasts its job: when the job ended, or by when it is dead unless the lease is renewed. Older
+  // versions carry these over to the next holder, so they count only while `job_fence` is `fence`.
+  StoreTime job_ends;
+  std::int64_t job_fence = 0;
   Json unknown;
 
   static void fields(auto& self, auto&& field) {
@@ -54,10 +58,16 @@ struct Lease {
     field("since", self.since);
     field("deadline", self.deadline);
     field("fence", self.fence);
+    field("job_ends", self.job_ends);
+    field("job_fence", self.job_fence);
   }
   [[nodiscard]] Millis keep(StoreTime now) const { return deadline - now + linger; }
 
   [[nodiscard]] bool held(StoreTime now) const { return !holder.owner.empty() && now < deadline; }
+  // Still held, although its job is over.
+  [[nodiscard]] bool kept(StoreTime now) const {
+    return held(now) && fence != 0 && job_fence == fence && now >= job_ends;
+  }
   [[nodiscard]] bool held_by_hand(StoreTime now) const { return held(now) && !holder.automatic; }
   [[nodiscard]] bool held_by(std::string_view owner, StoreTime now) const { return held(now) && holder.owner == owner; }
 };
@@ -74,6 +84,9 @@ Lease released(Lease lease, Millis keep, StoreTime now);
 
 // "alice on web-1 (pid 7) since ..., 2m left: nightly import"
 std::string describe(const Lease& lease, StoreTime now);
+
+// "free", "held by alice ..." or "kept after its job ended, for alice ..."
+std::string describe_state(const Lease& lease, StoreTime now);
 
 // Why `name` cannot be a lock's name, if it cannot.
 std::optional<std::string> name_flaw(std::string_view name);

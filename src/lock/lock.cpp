@@ -1,8 +1,14 @@
 #include "lock/lock.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace wxtoken::lock {
+namespace {
+
+constexpr Millis slice = 100ms;  // between checks for an interruption
+
+}  // namespace
 
 Lock::Lock(store::Store& store, System& system, const store::LockKeys& keys, Claim claim, store::Durability durability)
     : store_(store),
@@ -11,13 +17,15 @@ Lock::Lock(store::Store& store, System& system, const store::LockKeys& keys, Cla
       queue_key_(store, keys.queue),
       wake_(keys.wake),
       claim_(std::move(claim)),
+      waiter_id_(claim_.holder.owner),
       durability_(durability) {}
 
 bool Lock::available() {
   auto snapshots = store_.read_many({lease_key_.name(), queue_key_.name()});
   lease_key_.absorb(lease_, std::move(snapshots[0]));
   queue_key_.absorb(queue_, std::move(snapshots[1]));
-  return may_take(lease_.record, queue_.record, claim_.holder.owner, lease_.now());
+  return lease_.record.held_by(claim_.holder.owner, lease_.now()) ||
+         is_turn_of(waiter_id_, queue_.record, lease_.record, lease_.now());
 }
 
 bool Lock::try_take() {
@@ -26,8 +34,8 @@ bool Lock::try_take() {
   constexpr int max_takes = 3;
   for (int takes = 0; available();) {
     const LocalTime read_at = lease_.snapshot.asked;
-    std::vector<std::string> served{claim_.holder.owner};
-    for (const Waiter& waiter : line().lapsed) served.push_back(waiter.owner);
+    std::vector<std::string> served{waiter_id_};
+    for (std::size_t i = 0, lapsed = line().lapsed; i < lapsed; ++i) served.push_back(queue_.record.at(i).id);
     if (!grab()) continue;  // the record changed, perhaps only by expiring
     leave_queue(served);
     if (++takes == max_takes || system_.now() - read_at < std::min(claim_.ttl, linger) / 2) return true;
@@ -50,67 +58,82 @@ bool Lock::grab() {
 }
 
 bool Lock::take(Millis wait, const std::function<bool()>& interrupted) {
-  const LocalTime deadline = system_.now() + wait;
-  if (try_take()) return true;
-  if (wait == 0ms) return false;
+  if (wait == 0ms) return try_take();
   try {
-    if (wait_in_queue(deadline, interrupted)) return true;
+    if (wait_in_queue(system_.now() + wait, interrupted)) return true;
   } catch (const Error&) {
-    leave_queue({claim_.holder.owner});
+    leave_queue({waiter_id_});
     throw;
   }
-  leave_queue({claim_.holder.owner});
+  leave_queue({waiter_id_});
   return false;
 }
 
 bool Lock::wait_in_queue(LocalTime deadline, const std::function<bool()>& interrupted) {
-  constexpr Millis slice = 100ms;  // between checks for an interruption
-  if (!join(deadline, interrupted)) return false;
-  const auto doorbell = store_.listen(wake_ + claim_.holder.owner);
+  std::unique_ptr<store::Doorbell> doorbell;
+  std::string listening_as;
   while (true) {
     Millis pause = slice;
     try {
       if (try_take()) return true;
       if (system_.now() >= deadline || !join(deadline, interrupted)) return false;
-      pause = poll_interval(line(), claim_.holder.owner, lease_.now());
+      if (std::exchange(listening_as, waiter_id_) != waiter_id_) {
+        doorbell = store_.listen(wake_ + waiter_id_);
+        continue;  // it may have rung already
+      }
+      pause = poll_interval(waiter_id_, queue_.record, lease_.record, lease_.now());
     } catch (const Outage&) {
       if (system_.now() >= deadline) throw;
     }
-    const LocalTime wake_at = std::min(system_.now() + pause, deadline);
-    for (bool rang = false; !rang && system_.now() < wake_at;) {
-      rang = doorbell->wait(std::min(wake_at - system_.now(), slice));
-      if (interrupted()) return false;
-    }
+    if (!sleep_until(std::min(system_.now() + pause, deadline), doorbell.get(), interrupted)) return false;
   }
+}
+
+// Or until the doorbell rings, if there is one. False if interrupted.
+bool Lock::sleep_until(LocalTime time, store::Doorbell* doorbell, const std::function<bool()>& interrupted) {
+  for (bool rang = false; !rang && system_.now() < time;) {
+    const Millis pause = std::min(time - system_.now(), slice);
+    if (doorbell == nullptr) {
+      system_.sleep(pause);
+    } else {
+      rang = doorbell->wait(pause);
+    }
+    if (interrupted()) return false;
+  }
+  return true;
 }
 
 // Also puts back a waiter that lost its place, or whose queue was lost. False if the queue is full, or if the wait
 // ends first: far from the store, one can lose every compare-and-swap to those who are near.
 bool Lock::join(LocalTime deadline, const std::function<bool()>& interrupted) {
-  const std::string& owner = claim_.holder.owner;
-  if (queue_.record.has(owner)) {
+  if (queue_.record.find(waiter_id_)) {
     const bool fades = queue_.snapshot.ttl < std::min(linger, queue_.record.keep(queue_.now()) / 2);
     if (fades) queue_key_.swap(queue_, queue_.record);
     return true;
   }
   // A crowd that arrives together spreads out, or each success would cost a failure of all the others.
   for (Millis spread = 1ms; system_.now() < deadline && !interrupted(); spread = std::min(4 * spread, turn)) {
-    const auto next =
-        joined(queue_.record, {owner, queue_.now(), queue_.now() + (deadline - queue_.snapshot.asked)}, queue_.now());
-    if (!next || queue_key_.swap(queue_, *next)) break;
+    const Waiter waiter{claim_.holder.owner, queue_.now(), queue_.now() + (deadline - queue_.snapshot.asked)};
+    const auto next = joined(queue_.record, waiter, queue_.now());
+    if (!next) return false;
+    if (queue_key_.swap(queue_, *next)) {
+      waiter_id_ = next->at(next->size() - 1).id;
+      return true;
+    }
     system_.sleep(
         std::min(Millis{system_.random() % static_cast<std::uint64_t>(spread.count())}, deadline - system_.now()));
     queue_key_.absorb(queue_, store_.read(queue_key_.name()));
+    if (queue_.record.find(waiter_id_)) return true;  // the swap took, and only its reply was lost
   }
-  return queue_.record.has(owner);
+  return false;
 }
 
 // A waiter that stays behind costs the others one turn, so leaving is not worth more time than that.
-void Lock::leave_queue(const std::vector<std::string>& owners) {
+void Lock::leave_queue(const std::vector<std::string>& waiter_ids) {
   const LocalTime deadline = system_.now() + turn;
   best_effort([&] {
     queue_key_.update(queue_, [&](const Queue& queue, StoreTime) {
-      return system_.now() < deadline ? without(queue, owners) : std::nullopt;
+      return system_.now() < deadline ? without(queue, waiter_ids) : std::nullopt;
     });
   });
 }
@@ -151,7 +174,7 @@ bool Lock::end_lease_of(const std::string& owner, Millis keep, store::Durability
       durability);
   best_effort([&] {
     queue_key_.absorb(queue_, store_.read(queue_key_.name()));
-    if (const Line next = line(); !next.waiting.empty()) store_.ring(wake_ + next.waiting.front().owner);
+    if (const Line next = line(); next.waiting > 0) store_.ring(wake_ + queue_.record.at(next.lapsed).id);
   });
   return true;
 }

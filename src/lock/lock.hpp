@@ -17,7 +17,8 @@ class Lock {
   // Reads the lock, and says whether this claimant could take it.
   bool available();
   bool try_take();
-  // Queues for up to `wait`. It leaves the queue early once `interrupted` says so, or at once if the queue is full.
+  // Queues for up to `wait`, and sits out an outage for as long. It leaves the queue early once `interrupted` says so,
+  // or at once if the queue is full.
   bool take(Millis wait, const std::function<bool()>& interrupted);
 
   // Each returns false if this claimant does not hold the lock.
@@ -40,8 +41,9 @@ class Lock {
  private:
   bool grab();
   bool wait_in_queue(LocalTime deadline, const std::function<bool()>& interrupted);
+  bool sleep_until(LocalTime time, store::Doorbell* doorbell, const std::function<bool()>& interrupted);
   bool join(LocalTime deadline, const std::function<bool()>& interrupted);
-  void leave_queue(const std::vector<std::string>& owners);
+  void leave_queue(const std::vector<std::string>& waiter_ids);
   bool end_lease_of(const std::string& owner, Millis keep, store::Durability durability);
 
   store::Store& store_;
@@ -50,6 +52,7 @@ class Lock {
   store::RecordKey<Queue> queue_key_;
   std::string wake_;
   Claim claim_;
+  std::string waiter_id_;
   store::Durability durability_;
   store::Seen<Lease> lease_;
   store::Seen<Queue> queue_;

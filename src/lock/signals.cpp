@@ -30,15 +30,16 @@ void Signals::add_job_signals() {
   block(blocked_, {SIGCHLD, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU});
 }
 
-std::optional<int> Signals::next(Millis limit) {
+std::optional<Signal> Signals::next(Millis limit) {
   const std::chrono::nanoseconds wait = std::max(limit, 0ms);
   const timespec timeout{wait / 1s, (wait % 1s).count()};
   siginfo_t origin{};
   const int signal = ::sigtimedwait(&blocked_, &origin, &timeout);
   if (signal < 0 || (origin.si_code == SI_KERNEL && is_ignored(signal))) return std::nullopt;
-  if (ignored_sender_ != 0 && origin.si_code == SI_USER && origin.si_pid == ignored_sender_) return std::nullopt;
-  return signal;
+  return Signal{signal, origin.si_code == SI_USER ? origin.si_pid : 0};
 }
+
+bool is_interrupt(int signal) { return signal == SIGTERM || signal == SIGINT || signal == SIGQUIT || signal == SIGHUP; }
 
 int status_for_signal(int signal) {
   if (signal == SIGINT) {

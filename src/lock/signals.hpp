@@ -7,6 +7,11 @@
 
 namespace wxtoken::lock {
 
+struct Signal {
+  int number = 0;
+  pid_t sender = 0;  // 0 unless a process sent it with kill(2)
+};
+
 // Keeps signals blocked for the rest of the process's life and hands them out one at a time, so that there are no
 // handlers, and no signal can end the process between taking a lock and freeing it.
 class Signals {
@@ -17,17 +22,16 @@ class Signals {
   // Also blocks those that only matter while a job runs.
   void add_job_signals();
 
-  // Drops what this process sends, unless that is 0.
-  void ignore_from(pid_t sender) { ignored_sender_ = sender; }
-
   // The next signal, if one comes within `limit`. A script starts its background commands with INT and QUIT ignored;
   // those are then dropped when they come from the keyboard, and still count when someone sends them.
-  std::optional<int> next(Millis limit);
+  std::optional<Signal> next(Millis limit);
 
  private:
   sigset_t blocked_{};
-  pid_t ignored_sender_ = 0;
 };
+
+// Whether `signal` asks a process to end: TERM, INT, QUIT or HUP.
+bool is_interrupt(int signal);
 
 // The exit status that stands for death by `signal`. For SIGINT the process really dies of it, because a shell carries
 // on with its script after a command that merely exits 130.

@@ -1,5 +1,7 @@
 #include "status/locks.hpp"
 
+#include <algorithm>
+
 #include "lock/queue.hpp"
 
 namespace wxtoken::status {
@@ -34,9 +36,24 @@ ops::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLoc
     const auto& [lease, error] = leases[i];
     listing.note(error ? error : queues[i].error);
     if (error) continue;
-    listing.rows.push_back(
-        {locks[i].name, lease, line_at(queues[i].seen.record, lease.record, lease.now()).waiting.size()});
+    listing.rows.push_back({locks[i].name, lease, line_at(queues[i].seen.record, lease.record, lease.now()).waiting});
   }
+  return listing;
+}
+
+ops::Listing<RunRow> read_runs(store::Store& store, const std::vector<NamedLock>& locks) {
+  const auto records = read_all_of<lock::Runs>(store, locks, &store::LockKeys::runs);
+  const auto leases = read_all_of<lock::Lease>(store, locks, &store::LockKeys::lease);
+  ops::Listing<RunRow> listing;
+  for (std::size_t i = 0; i < locks.size(); ++i) {
+    listing.note(records[i].error ? records[i].error : leases[i].error);
+    const store::Seen<lock::Lease>& lease = leases[i].seen;
+    const lock::Runs record = trimmed(records[i].seen.record, records[i].seen.now());
+    for (const lock::Run& run : record.runs) {
+      listing.rows.push_back({locks[i].name, run, state_of(run, lease.record, lease.now()), record.succeeded_at});
+    }
+  }
+  std::ranges::stable_sort(listing.rows, {}, [](const RunRow& row) { return row.run.started_at; });
   return listing;
 }
 

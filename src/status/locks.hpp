@@ -1,7 +1,7 @@
 // What `status --locks` shows. Nothing here writes.
 #pragma once
 
-#include "lock/lease.hpp"
+#include "lock/runs.hpp"
 #include "ops/listing.hpp"
 #include "store/keys.hpp"
 #include "store/record_key.hpp"
@@ -23,5 +23,15 @@ struct LockRow {
 };
 
 ops::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLock>& locks);
+
+struct RunRow {
+  std::string name;
+  lock::Run run;
+  lock::RunState state{};
+  StoreTime job_succeeded_at;
+};
+
+// The recorded runs of all these locks, oldest first.
+ops::Listing<RunRow> read_runs(store::Store& store, const std::vector<NamedLock>& locks);
 
 }  // namespace wxtoken::status

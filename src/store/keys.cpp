@@ -10,7 +10,8 @@ namespace {
 LockKeys lock_keys(const std::string& prefix, std::string_view space, const std::string& name) {
   return {.lease = fmt::format("{}:{}:{}", prefix, space, name),
           .queue = fmt::format("{}:queue:{}:{}", prefix, space, name),
-          .wake = prefix + ":wake:"};
+          .wake = prefix + ":wake:",
+          .runs = fmt::format("{}:runs:{}:{}", prefix, space, name)};
 }
 
 }  // namespace
@@ -26,7 +27,7 @@ CredentialKeys credential_keys(const std::string& prefix, const std::string& ide
 }
 
 bool is_ours(const std::string& prefix, const std::string& key) {
-  const auto spaces = {"token", "ticket", "history", "lock", "renewal", "probe", "queue"};
+  const auto spaces = {"token", "ticket", "history", "lock", "renewal", "probe", "queue", "runs"};
   return std::ranges::any_of(spaces, [&](const char* space) { return key.starts_with(prefix + ":" + space + ":"); });
 }
 

@@ -8,7 +8,8 @@ namespace wxtoken::store {
 struct LockKeys {
   std::string lease;
   std::string queue;
-  std::string wake;  // a waiter's channel is this and its owner id
+  std::string wake;  // a waiter's channel is this and its id
+  std::string runs;
 };
 
 // Of one token or ticket.

@@ -34,11 +34,6 @@ void spawn_and_wait(Strings command) {
   if (status != 0) throw std::runtime_error("failed: " + join(command, " "));
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 }  // namespace
 
 std::function<void()> commands(std::vector<Strings> sequence) {
@@ -57,6 +52,11 @@ std::function<void()> crowd(int lanes, int times, std::function<void()> run) {
     }
     for (std::future<void>& lane : running) lane.get();
   };
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
 }
 
 void race(const std::string& title, int rounds, const std::vector<Contestant>& contestants) {

@@ -23,6 +23,8 @@ std::function<void()> commands(std::vector<Strings> sequence);
 /// `lanes` threads that each do `run` `times` times.
 std::function<void()> crowd(int lanes, int times, std::function<void()> run);
 
+double median(std::vector<double> values);
+
 /// Each round runs every contestant once, in a new order, so that all of them meet the same noise. Prints each one's
 /// median, and its ratio to that of the first.
 void race(const std::string& title, int rounds, const std::vector<Contestant>& contestants);

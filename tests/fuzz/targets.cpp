@@ -84,7 +84,7 @@ void record(std::string_view input) {
   lock::Lease lease;
   if (lock::Queue queue; store::from_json(json, lease) && store::from_json(json, queue)) {
     require(granted(lease, {}, now).fence > lease.fence, "a fencing number rises");
-    require(poll_interval(line_at(queue, lease, now), "a", now) < lock::turn, "no waiter sleeps through its turn");
+    require(poll_interval("a", queue, lease, now) < lock::turn, "no waiter sleeps through its turn");
     describe(lease, now);
   }
   for (const std::string& format : publish::format_names()) publish::find_format(format)->decode(input);

@@ -181,8 +181,12 @@ TEST_CASE("a command line that cannot be meant is refused, and runs nothing") {
   CHECK(host.run({"lock", "import", "--"}) == fails(64));
   CHECK(host.run({"lock", "import", "echo", "ran"}) == fails(64, {"--"}));
   CHECK(host.run({"lock", "import", "--once", "1m"}) == fails(64, {"--once"}));
+  CHECK(host.run({"lock", "import", "--timeout", "1m"}) == fails(64, {"--wait"}));
+  CHECK(host.run({"lock", "import", "--record"}) == fails(64, {"--record"}));
   for (const Strings& options : std::vector<Strings>{{"--ttl", "0"},
                                                      {"--once", "0"},
+                                                     {"--timeout", "0"},
+                                                     {"-n", "--wait", "1s"},
                                                      {"--hold", "1m", "--once", "1m"},
                                                      {"--wait", "soon"},
                                                      {"--owner", "me"},
@@ -190,6 +194,16 @@ TEST_CASE("a command line that cannot be meant is refused, and runs nothing") {
                                                      {"--desc", std::string(1025, 'x')}}) {
     CHECK(host.run(locked_script("echo ran", options)) == fails(64, {options.front()}));
   }
+}
+
+TEST_CASE("the job's environment is its caller's, and two variables more") {
+  const RedisServer redis;
+  const Host host("web", {redis.config()});
+  const RunOptions options{.env = {{"EMPTY", ""}, {"LANG", "zh_CN.GBK"}, {"PASTED", " x\r"}, {"https_proxy", "none"}}};
+  Strings variables = lines(host.run({"lock", "import", "--", "env"}, options).out);
+
+  CHECK(std::erase_if(variables, [](const std::string& line) { return line.starts_with("WXTOKEN_LOCK_"); }) == 2);
+  CHECK(variables == lines(output_of({"env"}, options)));
 }
 
 }  // namespace

@@ -214,5 +214,67 @@ TEST_CASE("a queue lasts two minutes, and a live waiter keeps it from running ou
   CHECK(eventually([&] { return ttl() > 60; }, 10s));
 }
 
+TEST_CASE("a long queue is served in order, without those who left it, from a record that stays small") {
+  RedisServer redis;
+  const Host host("web", {redis.config()});
+  const RunningJob holder(host);
+  std::vector<Process> line;
+  line.reserve(40);
+  std::size_t size_at_20 = 0;
+  for (int place = 0; place < 40; ++place) {
+    line.push_back(start_waiter(host, queued("echo " + std::to_string(place) + " >>" + holder.path("order"))));
+    if (place == 20) size_at_20 = redis.command({"GET", import_queue_key}).size();
+  }
+  CHECK(redis.command({"GET", import_queue_key}).size() < size_at_20 + 10);
+
+  Strings expected;
+  for (std::size_t place = 0; place < line.size(); ++place) {
+    if (place % 13 == 0) {
+      line[place].signal(SIGTERM);
+      CHECK(line[place].wait() == exits(128 + SIGTERM));
+    } else {
+      expected.push_back(std::to_string(place));
+    }
+  }
+  CHECK(waiters(host) == 36);
+  CHECK(holder.finish() == succeeds_silently());
+
+  CHECK(line[38].wait() == succeeds_silently());
+  CHECK(lines(read_file(holder.path("order"))) == expected);
+}
+
+TEST_CASE("--wait rides out a Redis that is stalled or full of clients at the start") {
+  RedisServer redis;
+  Relay relay(redis.port());
+  const Host host("web", {redis_config(relay.url("redis"), "200ms")});
+  std::optional<Process> only_client;
+  SUBCASE("stalled") { relay.blackhole(); }
+  SUBCASE("full") {
+    const Strings fill = {"CONFIG SET maxclients 1", "BLPOP nothing 0", ""};
+    only_client.emplace(Strings{"redis-cli", "-s", redis.socket_path()}, RunOptions{.input = join(fill, "\n")});
+    REQUIRE(eventually([&] { return contains(only_client->out(), "OK"); }));
+  }
+
+  const Process waiter = host.start(queued("echo served"));
+  CHECK(host.run(locked_script("echo ran", {"--wait", "4s"})) == fails(69, {"Redis"}));
+  only_client.reset();
+  relay.restore();
+
+  CHECK(waiter.wait() == prints("served"));
+}
+
+TEST_CASE("a waiter can be interrupted before Redis has ever answered") {
+  const RedisServer redis;
+  Relay relay(redis.port());
+  relay.blackhole();
+  const Host host("web", {redis_config(relay.url("redis"), "200ms")});
+  const Process waiter = host.start(locked_script("echo ran", {"--wait", "1h"}));
+  REQUIRE(eventually([&] { return relay.connections() > 0; }));
+
+  waiter.signal(SIGTERM);
+
+  CHECK(waiter.wait() == exits(128 + SIGTERM));
+}
+
 }  // namespace
 }  // namespace wxtoken::test

@@ -192,5 +192,25 @@ TEST_CASE("a pager in the same pipeline gets the terminal back from a job that h
   CHECK(script.wait() == exits(0));
 }
 
+TEST_CASE("Ctrl-C also ends what the command started in the background, or in a session of its own") {
+  const Host host("web", {});
+  std::string job = "exec 9>" + host.path("alive") + "; flock 9; sleep 120 & setsid -f sleep 120; echo working";
+  std::string cue = "working";
+  SUBCASE("while the wrapper has the terminal") { job += "; exec sleep 120"; }
+  SUBCASE("while the job has it, and handles Ctrl-C") { job = "stty -echo; trap 'exit 130' INT; " + job + "; read x"; }
+  SUBCASE("after the command has ended") {
+    job = "stty -echo; " + job;
+    cue = "waiting for sleep";
+  }
+  Terminal terminal;
+  const Process wrapper = terminal.start(host.command(locked_script(job)));
+  terminal.expect(cue);
+
+  terminal.type(Terminal::ctrl_c);
+
+  CHECK(wrapper.wait() == exits(130));
+  CHECK(run({"flock", "--nonblock", host.path("alive"), "true"}) == exits(0));
+}
+
 }  // namespace
 }  // namespace wxtoken::test

@@ -1,0 +1,107 @@
+#include "cli/lock_job.hpp"
+
+#include <fmt/core.h>
+
+#include "lock/job.hpp"
+#include "lock/runs.hpp"
+
+namespace wxtoken::cli {
+namespace {
+
+using lock::Stop;
+
+constexpr int timed_out = 124;  // as from timeout(1)
+
+// What the caller is told of a job.
+struct Outcome {
+  int status = 0;
+  int signal = 0;  // that the status stands for
+  std::string complaint;
+};
+
+Outcome outcome_of(const lock::JobEnd& end, bool was_ours, const LockOptions& options, const std::string& title) {
+  constexpr int lost = static_cast<int>(Exit::lost);
+  const std::string fate = end.left_running ? "and we " + unstoppable(end.survivors) : "so the job was stopped";
+  if (end.stop == Stop::lease) {
+    return {lost, 0, fmt::format("{} was lost because {}, {}", title, end.why_lost, fate)};
+  }
+  if (end.stop == Stop::timeout) {
+    const std::string limit = format_duration(options.timeout.value_or(0ms));
+    return {timed_out, 0, fmt::format("{} was held for its --timeout of {}, {}", title, limit, fate)};
+  }
+  if (end.left_running) return {lost, 0, fmt::format("the job under {} was interrupted, {}", title, fate)};
+  if (!was_ours) return {lost, 0, title + " was lost before the job ended: check that no other run overlapped it"};
+  const int signal = end.late_signal != 0 ? end.late_signal : end.signal;
+  return {signal != 0 ? 128 + signal : end.exit_code, signal};
+}
+
+// Unlike a plain release, this has no expiry to back it up, so it is tried again while the lease lasts.
+bool keep_for(lock::Lock& lock, Millis hold) {
+  const LocalTime deadline = std::min(lock.safe_until(), real_system().now() + 30s);
+  while (true) {
+    try {
+      return lock.release(hold);
+    } catch (const Outage&) {
+      if (real_system().now() >= deadline) throw;
+    }
+    real_system().sleep(100ms);
+  }
+}
+
+// Frees the lock, or keeps it for as long as it must stay. False if it turns out to have been lost.
+bool release(lock::Lock& lock, const lock::JobEnd& end, const LockOptions& options, const std::string& title) {
+  // A command that did its work must not be repeated, even if it was late.
+  const bool holds = options.hold && end.command_succeeded;
+  Millis keep = holds ? *options.hold : options.once.value_or(0ms);
+  if (end.left_running) keep = std::max(keep, lock.seen().record.deadline - lock.seen().record.since);
+  try {
+    return holds ? keep_for(lock, keep) : lock.release(keep);
+  } catch (const Error& error) {
+    const std::string_view fate =
+        holds ? "could not be kept for --hold, so the job can be run again" : "may be left to run out";
+    if (end.stop != Stop::lease) complain(fmt::format("{} {}: {}", title, fate, error.what()));
+    return true;
+  }
+}
+
+// A job matters more than its record, so a failure is only returned.
+std::optional<Error> record(const lock::Run& run, const LockPlace& place) {
+  try {
+    const store::RecordKey<lock::Runs> key(place.store, place.keys.runs);
+    store::Seen<lock::Runs> seen = key.read();
+    key.update(seen, [&](const lock::Runs& runs, StoreTime now) { return std::optional{with_run(runs, run, now)}; });
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+}  // namespace
+
+int run_job(lock::Lock& lock, const LockPlace& place, lock::Signals& signals, const LockOptions& options,
+            const Log& log) {
+  const bool records = options.record || options.once;
+  lock::Run run = run_under(lock.seen().record);
+  const LocalTime started = real_system().now();
+  if (records) record(run, place);  // its end makes up for a failure
+
+  lock::Job job(lock, signals, log);
+  lock::JobEnd end;
+  if (auto error = error_from([&] { end = job.run(options.command, options.timeout); })) {
+    lock.abandon();
+    throw std::move(*error);
+  }
+  run.ended = true;
+  run.duration = real_system().now() - started;
+
+  const Outcome outcome = outcome_of(end, release(lock, end, options, place.title), options, place.title);
+  log.step("unlock");
+  run.exit_status = outcome.status;
+  if (const auto error = records ? record(run, place) : std::nullopt; error && end.stop != Stop::lease) {
+    complain(fmt::format("this run under {} could not be recorded: {}", place.title, error->what()));
+  }
+  if (!outcome.complaint.empty()) complain(outcome.complaint);
+  return outcome.signal != 0 ? lock::status_for_signal(outcome.signal) : outcome.status;
+}
+
+}  // namespace wxtoken::cli
