@@ -8,7 +8,9 @@
 #include "base/text.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "ops/errand.hpp"
+#include "host/catalog.hpp"
+#include "host/connections.hpp"
+#include "token/source.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -53,16 +55,16 @@ int run(const ApiOptions& options, const Common& common) {
   call.timeout = options.timeout.value_or(config.http.timeout);
   const api::Destination destination(options.output.value_or("-"));
 
-  ops::Session session(config, common.log);
-  const ops::Subject subject = ops::subject_of(config, app);
+  host::Connections connections(config, common.log);
+  const token::Credential credential = *host::token_of(config, app);
   const auto token = [&](const Secret& rejected) {
-    return ops::Errand(session, subject).get({.rejected = rejected}).value;
+    return token::Source(connections, credential).get({.rejected = rejected}).value;
   };
-  const api::Caller caller{app.account, session.http(), common.log.about(app.name), token};
-  const api::Reply reply = subject.labelling_errors([&] { return api::perform(call, caller, destination); });
+  const api::Caller caller{app.account, connections.http(), common.log.about(app.name), token};
+  const api::Reply reply = credential.naming_errors([&] { return api::perform(call, caller, destination); });
   if (reply.error) {
     api::Destination("-").write(reply.body);
-    throw subject.labelled({Exit::failed, *reply.error});
+    throw credential.named({Exit::failed, *reply.error});
   }
   destination.write(reply.body);
   return 0;

@@ -8,27 +8,27 @@
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "ops/doctor.hpp"
+#include "doctor/doctor.hpp"
 
 namespace wxtoken::cli {
 namespace {
 
-using enum ops::Check::Result;
+using enum doctor::Check::Result;
 
 // Prints each group as it is finished, since a check may take a timeout. Returns whether none failed.
-bool show(const ops::Checks& checks) {
+bool show(const doctor::Checks& checks) {
   const std::array<Cell, 3> leads{Cell{"ok       ", Colour::green}, Cell{"warning  ", Colour::yellow},
                                   Cell{"FAILED   ", Colour::red}};
   for (const auto& [result, topic, text] : checks) {
     print(paragraph(leads.at(static_cast<std::size_t>(result)), fmt::format("{}: {}", topic, text), wants_colour()));
   }
-  return std::ranges::count(checks, failed, &ops::Check::result) == 0;
+  return std::ranges::count(checks, failed, &doctor::Check::result) == 0;
 }
 
-ops::Checks check_config(const config::Config& config, const std::optional<Error>& bad_default) {
-  ops::Checks checks;
+doctor::Checks check_config(const config::Config& config, const std::optional<Error>& bad_default) {
+  doctor::Checks checks;
   for (const config::BadApp& app : config.bad_apps) checks.push_back({failed, "config", app.problem});
-  if (bad_default && std::ranges::count(checks, std::string(bad_default->what()), &ops::Check::text) == 0) {
+  if (bad_default && std::ranges::count(checks, std::string(bad_default->what()), &doctor::Check::text) == 0) {
     checks.push_back({failed, "config", bad_default->what()});
   }
   if (!checks.empty()) return checks;
@@ -60,10 +60,10 @@ int run(const DoctorOptions& options, const Common& common) {
   }
   const bool config_passes = show(check_config(config, options.apps.empty() ? bad_default : std::nullopt));
 
-  ops::Session session(config, common.log);
-  const bool host_passes = show(ops::check_host(config));
-  const bool store_passes = show(ops::check_store(session));
-  const bool apps_pass = show(ops::check_apps(session, store_passes));
+  host::Connections connections(config, common.log);
+  const bool host_passes = show(doctor::check_host(config));
+  const bool store_passes = show(doctor::check_store(connections));
+  const bool apps_pass = show(doctor::check_apps(connections, store_passes));
   return static_cast<int>(config_passes && host_passes && store_passes && apps_pass ? Exit::ok : Exit::failed);
 }
 

@@ -8,7 +8,10 @@
 #include "config/app_table.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "ops/errand.hpp"
+#include "host/catalog.hpp"
+#include "host/connections.hpp"
+#include "issuer/reply.hpp"
+#include "token/source.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -25,9 +28,9 @@ Secret read_rejected(const std::string& argument, Millis limit) {
   return Secret{std::string(token)};
 }
 
-Json as_json(const ops::Subject& subject, const token::Token& token, bool from_redis) {
-  return Json::object({{"app", subject.app->name},
-                       {subject.ticket.empty() ? "access_token" : "ticket", token.value.reveal()},
+Json as_json(const token::Credential& credential, const token::Token& token, bool from_redis) {
+  return Json::object({{"app", credential.app},
+                       {credential.rules.noun == "token" ? "access_token" : "ticket", token.value.reveal()},
                        {"expires_in", whole_seconds(token.expires_in)},
                        {"expires_at", rfc3339(token.expires_at)},
                        {"source", from_redis ? "redis" : "local"}});
@@ -52,14 +55,15 @@ int run(const GetOptions& options, const Common& common) {
       throw Error(Exit::usage, "--ticket " + *flaw);
   }
 
-  ops::Session session(config, common.log);
-  const ops::Subject subject = ops::subject_of(config, app, options.ticket.value_or(""));
-  token::GetOptions request{.min_ttl = options.min_ttl.value_or(0ms), .local = options.local};
-  if (options.rejected) request.rejected = read_rejected(*options.rejected, subject.credential.rules.time_limit());
-  ops::Errand errand(session, subject);
-  const token::Token token = subject.labelling_errors([&] { return errand.get(request); });
-  const bool from_redis = config.redis && !errand.used_copy();
-  print((options.json ? as_json(subject, token, from_redis).dump() : token.value.reveal()) + "\n");
+  host::Connections connections(config, common.log);
+  token::CredentialPtr credential = host::token_of(config, app);
+  if (options.ticket) credential = host::child_of(config, app, credential, *options.ticket);
+  token::Wanted wanted{.min_ttl = options.min_ttl.value_or(0ms), .local = options.local};
+  if (options.rejected) wanted.rejected = read_rejected(*options.rejected, credential->rules.time_limit());
+  const token::Token token =
+      credential->naming_errors([&] { return token::Source(connections, *credential).get(wanted); });
+  print((options.json ? as_json(*credential, token, config.redis && !token.from_copy).dump() : token.value.reveal()) +
+        "\n");
   return 0;
 }
 

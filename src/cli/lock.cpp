@@ -118,8 +118,8 @@ int run(const LockOptions& options, const Common& common) {
   validate(options);
   const WhichLock& which = options.which;
   const config::Config config = config_for(which, common);
-  ops::Session session(config, common.log);
-  const LockPlace place = locate_lock(session, which, options.command);
+  host::Connections connections(config, common.log);
+  const LockPlace place = locate_lock(connections, which, options.command);
   lock::Lock lock(place.store, real_system(), place.keys, claim_of(options, config), store::Durability::confirmed);
 
   if (which.owner) {
@@ -156,8 +156,8 @@ int run(const UnlockOptions& options, const Common& common) {
   validate(which, /*has_command=*/false);
   require(which.owner.has_value() != options.force, "give either --owner ID, for your own lock, or --force");
   const config::Config config = config_for(which, common);
-  ops::Session session(config, common.log);
-  const LockPlace place = locate_lock(session, which);
+  host::Connections connections(config, common.log);
+  const LockPlace place = locate_lock(connections, which);
   lock::Lock lock(place.store, real_system(), place.keys, {.holder = {.owner = which.owner.value_or("")}},
                   store::Durability::confirmed);
 

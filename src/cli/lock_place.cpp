@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/system.hpp"
-#include "ops/subject.hpp"
+#include "host/catalog.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -19,12 +19,12 @@ store::LockKeys keys_for_name(const config::Config& config, const std::string& n
 }
 
 store::LockKeys keys_for_app(const config::Config& config, const config::App& app) {
-  return ops::subject_of(config, app).credential.keys.renewal;
+  return host::token_of(config, app)->keys.renewal;
 }
 
 // Locks never fall back. Without a config, nothing is assumed that would let two callers hold one lock at once.
-store::Store& lock_store(ops::Session& session, bool local) {
-  const config::Config& config = session.config();
+store::Store& lock_store(host::Connections& connections, bool local) {
+  const config::Config& config = connections.config();
   if (config.file.empty() && local && environment("WXTOKEN_STATE_DIR").value_or("").empty()) {
     throw Error(Exit::config,
                 fmt::format("--local needs a directory that all users of the lock share, and there is no config file "
@@ -36,26 +36,27 @@ store::Store& lock_store(ops::Session& session, bool local) {
                 "no config file and no WXTOKEN_REDIS_URL, so other hosts could not see this lock: "
                 "configure Redis, or pass --local and set WXTOKEN_STATE_DIR for a lock on this host alone");
   }
-  return local ? session.embedded() : session.shared();
+  return local ? connections.embedded() : connections.shared();
 }
 
 }  // namespace
 
-LockPlace locate_lock(ops::Session& session, const WhichLock& which, const Words& command) {
-  const config::Config& config = session.config();
+LockPlace locate_lock(host::Connections& connections, const WhichLock& which, const Words& command) {
+  const config::Config& config = connections.config();
   if (which.app) {
-    return {session.shared(), keys_for_app(config, config.apps.front()),
+    return {connections.shared(), keys_for_app(config, config.apps.front()),
             fmt::format("the renewal lock of `{}`", *which.app)};
   }
   const std::string name = which.name ? *which.name : lock::name_for_command(command);
   store::LockKeys keys = keys_for_name(config, name, which.local);
-  return {lock_store(session, which.local), std::move(keys), fmt::format("the lock `{}`", name)};
+  return {lock_store(connections, which.local), std::move(keys), fmt::format("the lock `{}`", name)};
 }
 
-LockList list_locks(ops::Session& session, const Words& names, bool local, std::string store::LockKeys::* which) {
-  const config::Config& config = session.config();
-  LockList list{.store = lock_store(session, local)};
-  list.store.set_patient(false);
+LockList list_locks(host::Connections& connections, const Words& names, bool local,
+                    std::string store::LockKeys::* which) {
+  const config::Config& config = connections.config();
+  store::Store& store = lock_store(connections, local);
+  LockList list{.store = local ? store : connections.shared_without_retries()};
   for (const std::string& name : names) list.locks.push_back({name, keys_for_name(config, name, local)});
   if (names.empty()) {
     list.locks = status::find_locks(list.store, prefix_of(config, local), which);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/lock.hpp"
-#include "ops/session.hpp"
+#include "host/connections.hpp"
 #include "status/locks.hpp"
 
 namespace wxtoken::cli {
@@ -14,7 +14,7 @@ struct LockPlace {
 };
 
 // For an app's lock, that app must be the config's selected one. Without a name, the lock is called after `command`.
-LockPlace locate_lock(ops::Session& session, const WhichLock& which, const Words& command = {});
+LockPlace locate_lock(host::Connections& connections, const WhichLock& which, const Words& command = {});
 
 struct LockList {
   store::Store& store;
@@ -22,6 +22,7 @@ struct LockList {
 };
 
 // The locks with these names. Without names: those for which the key `which` exists, and those of the config's apps.
-LockList list_locks(ops::Session& session, const Words& names, bool local, std::string store::LockKeys::* which);
+LockList list_locks(host::Connections& connections, const Words& names, bool local,
+                    std::string store::LockKeys::* which);
 
 }  // namespace wxtoken::cli

@@ -2,14 +2,15 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "ops/errand.hpp"
-#include "ops/tick.hpp"
-#include "token/policy.hpp"
+#include "host/catalog.hpp"
+#include "host/connections.hpp"
+#include "tick/force.hpp"
+#include "tick/plan.hpp"
+#include "tick/tick.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -27,9 +28,9 @@ class Failures {
   Exit worst_ = Exit::ok;
 };
 
-void run_tick(ops::Session& session, bool eager, Failures& failures) {
-  Progress progress(/*wanted=*/!session.log().verbose());
-  ops::tick(session, eager,
+void run_tick(host::Connections& connections, bool eager, Failures& failures) {
+  Progress progress(/*wanted=*/!connections.log().verbose());
+  tick::run(connections, host::catalog_of(connections.config()), eager,
             {.failed =
                  [&](const Error& error) {
                    const auto line = progress.step_aside();
@@ -38,22 +39,12 @@ void run_tick(ops::Session& session, bool eager, Failures& failures) {
              .progressed = [&](std::size_t done, std::size_t total) { progress.count(done, total); }});
 }
 
-std::string fate_of_old_token(const ops::Subject& subject, std::optional<Millis> left) {
-  const token::Rules& rules = subject.credential.rules;
-  if (!left && rules.refetch == issuer::Refetch::adds) return "any older token works until it expires";
-  const Millis lives = left.value_or(rules.overlap);
-  if (lives == 0ms) return "the old token no longer works";
-  const std::string fate = fmt::format("the old token works for up to {} more", format_duration(lives));
-  return rules.can_force ? fate + "; to end it sooner, run this again in 30s" : fate;
-}
-
-void run_force(ops::Session& session, Failures& failures) {
-  for (const config::App& app : session.config().apps) {
-    const ops::Subject subject = ops::subject_of(session.config(), app);
+void run_force(host::Connections& connections, Failures& failures) {
+  for (const config::App& app : connections.config().apps) {
+    const token::CredentialPtr token = host::token_of(connections.config(), app);
     try {
-      const std::optional<Millis> left =
-          subject.labelling_errors([&] { return ops::Errand(session, subject).force(); });
-      const std::string news = fmt::format("{}: replaced; {}", app.name, fate_of_old_token(subject, left));
+      const std::string fate = token->naming_errors([&] { return tick::force(connections, *token); });
+      const std::string news = fmt::format("{}: replaced; {}", app.name, fate);
       if (const auto error = error_from([&] { print(news + "\n"); })) {
         throw Error(error->code(), fmt::format("{} ({})", news, error->what()));
       }
@@ -61,50 +52,6 @@ void run_force(ops::Session& session, Failures& failures) {
       failures.add(error);
     }
   }
-}
-
-std::string intention(const ops::Subject& subject, const ops::Plan& plan, const token::Seen& seen) {
-  if (plan.obstacle) return fmt::format("would not fetch: {}", plan.obstacle->what());
-  if (!subject.is_renewed_here()) return "would not fetch: this host has no secret, and only keeps its copy";
-  const token::Rules& rules = subject.credential.rules;
-  if (plan.need) {
-    const bool kills = plan.need->replaces(rules) && !seen.record.value.empty();
-    return fmt::format("would fetch ({}){}", plan.need->reason, kills ? ", replacing the stored token" : "");
-  }
-  if (plan.stay_until)
-    return fmt::format("would wait {} for it to end, and fetch then", format_duration(*plan.stay_until - seen.now()));
-  return fmt::format("fresh; due in {}", format_duration(due_at(seen.record, rules) - seen.now()));
-}
-
-std::string intention(const ops::PublishedKey& key, const ops::Plan& plan) {
-  using enum publish::Standing;
-  if (key.obstacle) return fmt::format("would not publish to {}: {}", key.shown, key.obstacle->what());
-  if (key.standing == other_encoding) return "would not publish to " + key.shown + ", which holds another encoding";
-  if (key.standing == dead && !plan.fetches()) return "would remove the dead token from " + key.shown;
-  const std::string writes = "would publish to " + key.shown;
-  if (key.standing == other_token) return writes + ", over another program's token";
-  if (key.standing == dead) return writes + ", over the dead token";
-  if (key.standing == current) return writes + ", if the fetch brings a new value";
-  return writes + (key.standing == missing ? ", which is missing" : ", which is out of date");
-}
-
-ops::RefreshMode mode_of(const RefreshOptions& options) {
-  if (options.force) return ops::RefreshMode::force;
-  return options.now ? ops::RefreshMode::now : ops::RefreshMode::due;
-}
-
-void run_dry(ops::Session& session, ops::RefreshMode mode) {
-  const std::vector<ops::Subject> subjects = ops::subjects_of(session.config());
-  std::vector<ops::Finding> findings = ops::survey(session, subjects);
-  ops::add_holders(session.shared(), subjects, findings);
-  std::string text;
-  for (std::size_t i = 0; i < subjects.size(); ++i) {
-    const ops::Plan plan = ops::plan_for(session.config(), subjects[i], findings[i], mode);
-    const auto say = [&](const std::string& what) { text += printable(subjects[i].label() + ": " + what) + "\n"; };
-    say(intention(subjects[i], plan, findings[i].seen));
-    for (const ops::PublishedKey& key : plan.publish) say(intention(key, plan));
-  }
-  print(text);
 }
 
 }  // namespace
@@ -124,13 +71,14 @@ int run(const RefreshOptions& options, const Common& common) {
   } else {
     config::select_apps(config, options.apps, [&](const Error& error) { failures.add(error); });
   }
-  ops::Session session(config, common.log);
+  host::Connections connections(config, common.log);
   if (options.dry_run) {
-    run_dry(session, mode_of(options));
+    const auto purpose = options.force ? rules::Purpose::force : rules::Purpose::tick;
+    print(tick::dry_run(connections, host::catalog_of(config), {.purpose = purpose, .eager = options.now}));
   } else if (options.force) {
-    run_force(session, failures);
+    run_force(connections, failures);
   } else {
-    run_tick(session, options.now, failures);
+    run_tick(connections, options.now, failures);
   }
   return failures.status();
 }

@@ -11,37 +11,37 @@ namespace {
 struct Gauge {
   std::string_view name;
   std::string_view help;
-  std::int64_t (*value)(const ops::StatusRow&);
+  std::int64_t (*value)(const status::StatusRow&);
 };
 
 constexpr auto gauges = std::to_array<Gauge>({
     {"token_state", "0 ok, 1 warning, 2 critical.",
-     [](const ops::StatusRow& row) { return static_cast<std::int64_t>(row.verdict.health); }},
+     [](const status::StatusRow& row) { return static_cast<std::int64_t>(row.diagnosis.health); }},
     {"token_expires_in_seconds", "Time left, or 0 without a live token.",
-     [](const ops::StatusRow& row) { return whole_seconds(row.time_left()); }},
+     [](const status::StatusRow& row) { return whole_seconds(row.time_left()); }},
     {"token_renewed_timestamp_seconds", "When the stored token was fetched, or 0.",
-     [](const ops::StatusRow& row) { return whole_seconds(row.seen.record.issued_at.time_since_epoch()); }},
+     [](const status::StatusRow& row) { return whole_seconds(row.seen.record.issued_at.time_since_epoch()); }},
     {"token_fetches_today", "Requests that the issuer served, or may have, since midnight in China.",
-     [](const ops::StatusRow& row) { return row.fetches_today(); }},
+     [](const status::StatusRow& row) { return row.fetches_today(); }},
     {"token_failing_hosts", "Hosts whose last fetch failed recently.",
-     [](const ops::StatusRow& row) { return std::int64_t{std::ssize(row.failures())}; }},
+     [](const status::StatusRow& row) { return std::int64_t{std::ssize(row.failures())}; }},
 });
 
 }  // namespace
 
-std::string status_metrics(const ops::Status& status, StoreTime now) {
+std::string status_metrics(const status::Status& status, StoreTime now) {
   std::string text =
       single_metric("state", "0 ok, 1 warning, 2 critical, 3 unknown.", static_cast<std::int64_t>(status.health));
   text += single_metric("status_timestamp_seconds", "When these metrics were taken.",
                         whole_seconds(now.time_since_epoch()));
-  if (status.health == ops::Health::unknown) return text;
+  if (status.health == status::Health::unknown) return text;
   text += single_metric("store_up", "Whether the store answered.", status.store.outage ? 0 : 1);
   if (status.rows.empty()) return text;
   for (const Gauge& gauge : gauges) {
     text += metric_header(gauge.name, gauge.help);
-    for (const ops::StatusRow& row : status.rows) {
-      text += fmt::format("wxtoken_{}{{app=\"{}\",kind=\"{}\"}} {}\n", gauge.name, label_value(row.subject.app->name),
-                          row.subject.ticket.empty() ? "access_token" : row.subject.ticket, gauge.value(row));
+    for (const status::StatusRow& row : status.rows) {
+      text += fmt::format("wxtoken_{}{{app=\"{}\",kind=\"{}\"}} {}\n", gauge.name, label_value(row.credential->app),
+                          row.credential->kind, gauge.value(row));
     }
   }
   return text;

@@ -9,7 +9,7 @@
 namespace wxtoken::cli {
 namespace {
 
-using ops::Health;
+using status::Health;
 
 // With more rows than this, the worst come first and a count comes last.
 constexpr std::size_t one_glance = 10;
@@ -29,56 +29,59 @@ std::string ago(StoreTime then, StoreTime now) {
   return format_duration(std::chrono::floor<std::chrono::seconds>(now - then)) + " ago";
 }
 
-std::string store_line(const ops::StoreStatus& store) {
+std::string store_line(const status::StoreStatus& store) {
   if (store.kind == "local") return "local, in " + store.where;
   if (store.outage) return "DOWN: " + *store.outage;
   return fmt::format("Redis {}, answering in {}ms", store.where, store.latency.count());
 }
 
-Row table_row(const ops::StatusRow& row) {
-  const token::Record& record = row.seen.record;
+Row table_row(const status::StatusRow& row) {
+  const rules::Record& record = row.seen.record;
   const bool has_value = !record.value.empty();
   const auto known = [&](std::string text) { return Cell{has_value ? std::move(text) : "-"}; };
-  return {{row.subject.label()},
-          {std::string(name_of(row.verdict.health)), colour_of(row.verdict.health)},
+  return {{row.credential->name},
+          {std::string(name_of(row.diagnosis.health)), colour_of(row.diagnosis.health)},
           known(format_duration(row.time_left())),
           known(record.value.fingerprint()),
           known(ago(record.issued_at, row.seen.now())),
           known(record.renewed_by),
           {std::to_string(row.fetches_today())},
-          {row.holder ? row.holder->record.holder.host : "-"}};
+          {row.is_locked() ? row.renewal.record.holder.host : "-"}};
 }
 
-std::string notes_on(const ops::StatusRow& row, bool store_is_down, bool colour) {
-  const ops::Verdict& verdict = row.verdict;
+std::string notes_on(const status::StatusRow& row, bool store_is_down, bool colour) {
+  const status::Diagnosis& diagnosis = row.diagnosis;
   const StoreTime now = row.seen.now();
   std::string text;
   // That a sound token is the local copy is said once, above the table.
-  const bool said_already = store_is_down && verdict.part == "redis" && verdict.health == Health::warning;
-  const bool has_headline = verdict.health != Health::ok && !said_already;
+  const bool said_already =
+      store_is_down && diagnosis.part == rules::Part::redis && diagnosis.health == Health::warning;
+  const bool has_headline = diagnosis.health != Health::ok && !said_already;
   if (has_headline) {
-    text += paragraph({fmt::format("{} [{}] ", row.subject.label(), verdict.part), colour_of(verdict.health)},
-                      verdict.problem, colour);
-  }
-  if (row.holder && row.holder->record.held_by_hand(row.holder->now()) && verdict.part != "lock") {
     text +=
-        paragraph({row.subject.label() + " [lock] "}, "paused by " + describe(row.holder->record, row.holder->now()));
+        paragraph({fmt::format("{} [{}] ", row.credential->name, name_of(diagnosis.part)), colour_of(diagnosis.health)},
+                  diagnosis.problem, colour);
   }
-  for (const token::Failure& failure : row.failures()) {
+  if (row.is_paused() && diagnosis.part != rules::Part::lock) {
+    text +=
+        paragraph({row.credential->name + " [lock] "}, "paused by " + describe(row.renewal.record, row.renewal.now()));
+  }
+  for (const rules::Failure& failure : row.failures()) {
     const std::string retry =
         failure.retry_at > now ? "in " + format_duration(failure.retry_at - now) : "at the next tick";
-    const bool continues = has_headline && failure.part == verdict.part;
+    const bool continues = has_headline && failure.part == diagnosis.part;
     text += paragraph(
-        {continues ? "  " : fmt::format("{} [{}] ", row.subject.label(), failure.part)},
+        {continues ? "  " : fmt::format("{} [{}] ", row.credential->name, name_of(failure.part))},
         fmt::format("on {}, {}: {}; next try {}", failure.caller.host, ago(failure.at, now), failure.message, retry));
   }
   return text;
 }
 
-std::string tally(const std::vector<ops::StatusRow>& rows) {
+std::string tally(const std::vector<status::StatusRow>& rows) {
   std::vector<std::string> counts;
   for (const Health health : {Health::critical, Health::warning, Health::ok}) {
-    const auto count = std::ranges::count(rows, health, [](const ops::StatusRow& row) { return row.verdict.health; });
+    const auto count =
+        std::ranges::count(rows, health, [](const status::StatusRow& row) { return row.diagnosis.health; });
     if (count > 0) counts.push_back(fmt::format("{} {}", count, name_of(health)));
   }
   return join(counts, ", ") + "\n";
@@ -86,7 +89,7 @@ std::string tally(const std::vector<ops::StatusRow>& rows) {
 
 }  // namespace
 
-std::string status_text(const ops::Status& status, const config::Config& config, bool colour) {
+std::string status_text(const status::Status& status, const config::Config& config, bool colour) {
   std::string text = paragraph({"config  "}, config.file.empty() ? "the environment" : config.file);
   text += paragraph({"store   ", status.store.outage ? Colour::red : Colour::plain}, store_line(status.store), colour);
   if (status.store.outage && config.strategy != token::Strategy::fail) {
@@ -94,14 +97,14 @@ std::string status_text(const ops::Status& status, const config::Config& config,
   }
   if (status.rows.empty()) return text;
 
-  std::vector<const ops::StatusRow*> order(status.rows.size());
-  std::ranges::transform(status.rows, order.begin(), [](const ops::StatusRow& row) { return &row; });
+  std::vector<const status::StatusRow*> order(status.rows.size());
+  std::ranges::transform(status.rows, order.begin(), [](const status::StatusRow& row) { return &row; });
   if (order.size() > one_glance) {
-    std::ranges::stable_sort(order, std::greater{}, [](const ops::StatusRow* row) { return row->verdict.health; });
+    std::ranges::stable_sort(order, std::greater{}, [](const status::StatusRow* row) { return row->diagnosis.health; });
   }
   std::vector<Row> rows{heading({"APP", "STATE", "LEFT", "FINGERPRINT", "RENEWED", "BY", "TODAY", "LOCK"})};
   std::string notes;
-  for (const ops::StatusRow* row : order) {
+  for (const status::StatusRow* row : order) {
     rows.push_back(table_row(*row));
     notes += notes_on(*row, status.store.outage.has_value(), colour);
   }
@@ -111,7 +114,7 @@ std::string status_text(const ops::Status& status, const config::Config& config,
   return text;
 }
 
-std::string history_text(const std::vector<ops::HistoryRow>& rows, bool colour) {
+std::string history_text(const std::vector<status::HistoryRow>& rows, bool colour) {
   if (rows.empty()) return "no renewal or failure is recorded\n";
   std::vector<Row> cells{heading({"TIME", "APP", "EVENT", "REASON", "HOST", "TOOK", "TRACE"})};
   // A trace id is there to be searched for, so it is never cut, and a long one goes below its row.
@@ -128,7 +131,7 @@ std::string history_text(const std::vector<ops::HistoryRow>& rows, bool colour) 
   const std::vector<std::string> lines = table_lines(std::move(cells), colour);
   std::string text = lines.front();
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const token::Event& event = rows[i].event;
+    const rules::Event& event = rows[i].event;
     text += lines[i + 1];
     if (event.trace.size() > short_trace) text += paragraph({"  trace "}, event.trace);
     if (!event.message.empty()) text += paragraph({"  "}, event.message);

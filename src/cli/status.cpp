@@ -14,37 +14,37 @@ std::string line_of(const Json& json) { return json.dump() + "\n"; }
 
 // People get the rows that could be read. A program could take those for all, and so gets only the error.
 template <class Row>
-ops::Health list(const ops::Listing<Row>& listing, const StatusOptions& options, const auto& as_json,
-                 const auto& as_text) {
+status::Health list(const status::Listing<Row>& listing, const StatusOptions& options, const auto& as_json,
+                    const auto& as_text) {
   const auto& [rows, gap] = listing;
   if (!gap) {
     print(options.json ? line_of(as_json(rows)) : as_text(rows));
-    return ops::Health::ok;
+    return status::Health::ok;
   }
   if (!options.json && !rows.empty()) print(as_text(rows));
   throw Error(*gap);
 }
 
-ops::Health report_runs(ops::Session& session, const StatusOptions& options) {
-  const LockList found = list_locks(session, options.names, options.local, &store::LockKeys::runs);
+status::Health report_runs(host::Connections& connections, const StatusOptions& options) {
+  const LockList found = list_locks(connections, options.names, options.local, &store::LockKeys::runs);
   const auto listing = status::read_runs(found.store, found.locks);
   if (!options.prometheus) {
     return list(listing, options, runs_json, [](const auto& rows) { return runs_text(rows, wants_colour()); });
   }
   if (listing.gap) throw Error(*listing.gap);
   print(runs_metrics(listing.rows));
-  return ops::Health::ok;
+  return status::Health::ok;
 }
 
-ops::Health report_locks(ops::Session& session, const StatusOptions& options) {
-  const LockList found = list_locks(session, options.names, options.local, &store::LockKeys::lease);
+status::Health report_locks(host::Connections& connections, const StatusOptions& options) {
+  const LockList found = list_locks(connections, options.names, options.local, &store::LockKeys::lease);
   auto listing = status::read_locks(found.store, found.locks);
   const auto is_free = [](const status::LockRow& row) { return !row.lease.record.held(row.lease.now()); };
   if (options.names.empty()) std::erase_if(listing.rows, is_free);
   return list(listing, options, locks_json, locks_text);
 }
 
-ops::Health report(const StatusOptions& options, const Common& common) {
+status::Health report(const StatusOptions& options, const Common& common) {
   config::Config config = config::load(common.config_path);
   if (!options.locks) {
     config::select_apps(config, options.names);
@@ -53,15 +53,15 @@ ops::Health report(const StatusOptions& options, const Common& common) {
   } else if (options.names.empty() && !config.file.empty()) {
     config::select_apps(config, {});
   }
-  ops::Session session(config, common.log);
+  host::Connections connections(config, common.log);
 
-  if (options.locks && (options.history || options.prometheus)) return report_runs(session, options);
-  if (options.locks) return report_locks(session, options);
+  if (options.locks && (options.history || options.prometheus)) return report_runs(connections, options);
+  if (options.locks) return report_locks(connections, options);
   if (options.history) {
     const auto text = [](const auto& rows) { return history_text(rows, wants_colour()); };
-    return list(ops::read_history(session), options, history_json, text);
+    return list(status::read_history(connections), options, history_json, text);
   }
-  const ops::Status status = ops::read_status(session);
+  const status::Status status = status::read_status(connections);
   common.log.step("status", {{"state", name_of(status.health)}});
   if (options.prometheus) {
     print(status_metrics(status, wall_clock()));
@@ -93,10 +93,11 @@ int run(const StatusOptions& options, const Common& common) {
     complain(error.what());
     best_effort([&] {
       if (options.prometheus && options.locks) print(runs_metrics(std::nullopt));
-      if (options.prometheus && !options.locks) print(status_metrics({.health = ops::Health::unknown}, wall_clock()));
+      if (options.prometheus && !options.locks)
+        print(status_metrics({.health = status::Health::unknown}, wall_clock()));
       if (options.json) print(line_of(unknown_json(error)));
     });
-    return static_cast<int>(ops::Health::unknown);
+    return static_cast<int>(status::Health::unknown);
   }
 }
 

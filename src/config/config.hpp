@@ -7,9 +7,9 @@
 
 #include "base/error.hpp"
 #include "issuer/account.hpp"
-#include "publish/target.hpp"
 #include "redis/options.hpp"
-#include "token/fallback.hpp"
+#include "sink/target.hpp"
+#include "token/connections.hpp"
 
 namespace wxtoken::config {
 
@@ -21,7 +21,7 @@ struct App {
   std::optional<Millis> probe_every;
   bool trust_copy = false;
   std::vector<std::string> tickets;  // kept fresh by `refresh`
-  std::vector<publish::Target> publish;
+  std::vector<sink::Target> publish;
 };
 
 // An app that is left out, so that its fault stops no other.

@@ -78,14 +78,14 @@ void set_copies_aside(Config& config) {
 KeyClaims::KeyClaims(const std::vector<App>& apps) {
   for (const App& app : apps) {
     if (!app.account.secret.named()) continue;  // this host does not publish it
-    for (const publish::Target& target : app.publish) {
+    for (const sink::Target& target : app.publish) {
       const Claim claim = claim_of(app, target);
       by_key_.emplace(claim.key, claim);
     }
   }
 }
 
-KeyClaims::Claim KeyClaims::claim_of(const App& app, const publish::Target& target) {
+KeyClaims::Claim KeyClaims::claim_of(const App& app, const sink::Target& target) {
   return {app.name, identity_of(target, app.account),
           fmt::format("{} {} {}", token_of(app), target.ticket, target.format->name)};
 }

@@ -20,7 +20,7 @@ class KeyClaims {
     std::string key;
     std::string value;  // equal for two entries that publish the same text
   };
-  static Claim claim_of(const App& app, const publish::Target& target);
+  static Claim claim_of(const App& app, const sink::Target& target);
 
   // An app that publishes another value to the same key, or "".
   [[nodiscard]] std::string rival_of(const Claim& claim) const;

@@ -99,7 +99,7 @@ class LazyClaims {
 void watch_for_rivals(std::vector<App>& apps, const std::function<const KeyClaims&()>& claims) {
   for (App& app : apps) {
     if (!app.account.secret.named()) continue;  // this host does not publish it
-    for (publish::Target& target : app.publish) {
+    for (sink::Target& target : app.publish) {
       target.rival = [claims, claim = KeyClaims::claim_of(app, target)] { return claims().rival_of(claim); };
     }
   }

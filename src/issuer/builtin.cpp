@@ -15,10 +15,13 @@ Call with_token(std::string path, net::Pairs query = {}) {
 
 Ticket ticket(std::string type, Call call) {
   return {std::move(type),
-          {.call = std::move(call),
+          {.noun = "ticket",
+           .needs_secret = false,
+           .call = std::move(call),
            .token_at = "/ticket",
            .expires_in_unit = 1s,
            .refetch = Refetch::same,
+           .reask_after_report = 1min,
            .reask = 10min}};
 }
 

@@ -25,9 +25,9 @@ Exchange exchange(net::Http& http, const net::Request& request, const Provider& 
   return {provider, origin, std::move(credentials), http.send(request)};
 }
 
-HttpIssuer::HttpIssuer(const Account& account, std::string_view ticket, net::Http& http)
-    : account_(account), grant_(*account.provider->grant(ticket)), http_(http) {
-  if (!ticket.empty()) secret_.emplace();  // a ticket needs the token, not the secret
+HttpIssuer::HttpIssuer(const Account& account, const Grant& grant, net::Http& http)
+    : account_(account), grant_(grant), http_(http) {
+  if (!grant.needs_secret) secret_.emplace();
 }
 
 void HttpIssuer::prepare() {

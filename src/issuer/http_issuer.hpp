@@ -11,10 +11,10 @@ std::string digest_of(const Secret& secret);
 // Sends `request` and pairs the reply with what is needed to read it.
 Exchange exchange(net::Http& http, const net::Request& request, const Provider& provider, Credentials credentials);
 
-// The real issuer of an account's token or, with a `ticket` type that its provider has, of that ticket.
+// The real issuer of one of an account's grants.
 class HttpIssuer final : public Issuer {
  public:
-  HttpIssuer(const Account& account, std::string_view ticket, net::Http& http);
+  HttpIssuer(const Account& account, const Grant& grant, net::Http& http);
 
   void prepare() override;
   std::string secret_digest() override;

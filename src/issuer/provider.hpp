@@ -60,6 +60,8 @@ struct Call {
 
 // A request that yields a token or a ticket, and how the issuer treats a repeated one.
 struct Grant {
+  std::string_view noun = "token";  // what it yields
+  bool needs_secret = true;         // otherwise it takes the token of its parent
   Call call;
   std::optional<Call> forced;              // makes a `same` issuer replace its token
   std::string token_at = "/access_token";  // JSON pointers
@@ -68,8 +70,10 @@ struct Grant {
   std::optional<Millis> lifetime;         // the most that is believed, and what counts where the reply names none
   Refetch refetch = Refetch::replaces;
   Millis overlap{};
-  Millis window{};      // before its end, in which a `same` issuer hands out the next token
-  Millis reask = 2min;  // how often a `same` issuer is asked again
+  Millis window{};              // before its end, in which a `same` issuer hands out the next token
+  Millis reask_after_report{};  // for one with a small quota: how long reports are ignored once it has returned the
+                                // value again
+  Millis reask = 2min;          // how often a `same` issuer is asked again
 };
 
 // A harmless request that tells whether a token still works.

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int max_redirects = 8;
 constexpr std::size_t pipeline_depth = 500;
-constexpr Millis patience_with_busy_server = 3s;
+constexpr Millis wait_for_busy_server = 3s;
 constexpr Millis brief_pause = 100ms;
 constexpr Millis sentinel_answer_lasts = 1s;
 
@@ -31,19 +31,19 @@ struct Client::Batch {
 
 Client::Client(Options options) : options_(std::move(options)) {}
 
-std::vector<Reply> Client::run(std::span<const Request> requests) {
+std::vector<Reply> Client::run(std::span<const Request> requests, LocalTime retry_until) {
   System& system = real_system();
   const LocalTime started = system.now();
-  const Millis patience = patient_ ? patience_ends_ - started : 0ms;
-  const bool patient = patience > 0ms;
-  std::int64_t retries = patient ? options_.retries : std::min<std::int64_t>(options_.retries, 1);
-  const Millis interval = patient ? options_.retry_interval : 0ms;
+  const Millis time_left = retry_until - started;
+  const bool may_wait = time_left > 0ms;
+  std::int64_t retries = may_wait ? options_.retries : std::min<std::int64_t>(options_.retries, 1);
+  const Millis interval = may_wait ? options_.retry_interval : 0ms;
   // Retries have a time limit too, so a server that used up its whole timeout is not waited for again.
-  const Millis window = std::clamp(patience, 0ms, interval * retries) + brief_pause;
-  const Millis window_if_busy = std::min(patience, std::max(window, patience_with_busy_server));
+  const Millis window = std::clamp(time_left, 0ms, interval * retries) + brief_pause;
+  const Millis window_if_busy = std::min(time_left, std::max(window, wait_for_busy_server));
   std::size_t other_seeds = options_.shape == Options::Shape::cluster ? options_.addresses.size() - 1 : 0;
 
-  Batch batch{.requests = requests, .may_reconnect = patient && !connections_.empty()};
+  Batch batch{.requests = requests, .may_reconnect = may_wait && !connections_.empty()};
   while (!batch.done()) {
     try {
       exchange(batch);
@@ -70,8 +70,8 @@ std::vector<Reply> Client::run(std::span<const Request> requests) {
   return replies;
 }
 
-Reply Client::call(const Request& request) {
-  Reply reply = std::move(run({&request, 1}).front());
+Reply Client::call(const Request& request, LocalTime retry_until) {
+  Reply reply = std::move(run({&request, 1}, retry_until).front());
   if (reply.is_error()) throw_refusal(reply.text, connection(last_used_).name(), request.key);
   return reply;
 }

@@ -24,14 +24,10 @@ class Client {
   Client& operator=(const Client&) = delete;
 
   // One reply for each request. An error reply about one key is returned; a passing one is retried, then thrown as
-  // Outage.
-  std::vector<Reply> run(std::span<const Request> requests);
+  // Outage. From `retry_until` on it does not sit out a failover or a restart: its caller has something better to do.
+  std::vector<Reply> run(std::span<const Request> requests, LocalTime retry_until);
   // One request, whose error reply is thrown.
-  Reply call(const Request& request);
-
-  // An impatient client does not sit out a failover or a restart, because its caller has something better to do.
-  void set_patient(bool patient) { patient_ = patient; }
-  void end_patience_at(LocalTime time) { patience_ends_ = time; }
+  Reply call(const Request& request, LocalTime retry_until = LocalTime::max());
 
   // A deposed primary takes writes for some seconds more. This leaves it as soon as the Sentinels have.
   void follow_sentinels();
@@ -66,8 +62,6 @@ class Client {
 
   Options options_;
   Sentinels sentinels_{options_};
-  bool patient_ = true;
-  LocalTime patience_ends_ = LocalTime::max();
   std::size_t seed_ = 0;
   std::optional<net::Address> home_;  // gets every key that has no known owner
   LocalTime home_found_at_;

@@ -28,10 +28,10 @@ std::vector<NamedLock> find_locks(store::Store& store, const std::string& prefix
   return locks;
 }
 
-ops::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLock>& locks) {
+status::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLock>& locks) {
   const auto leases = read_all_of<lock::Lease>(store, locks, &store::LockKeys::lease);
   const auto queues = read_all_of<lock::Queue>(store, locks, &store::LockKeys::queue);
-  ops::Listing<LockRow> listing;
+  status::Listing<LockRow> listing;
   for (std::size_t i = 0; i < locks.size(); ++i) {
     const auto& [lease, error] = leases[i];
     listing.note(error ? error : queues[i].error);
@@ -41,10 +41,10 @@ ops::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLoc
   return listing;
 }
 
-ops::Listing<RunRow> read_runs(store::Store& store, const std::vector<NamedLock>& locks) {
+status::Listing<RunRow> read_runs(store::Store& store, const std::vector<NamedLock>& locks) {
   const auto records = read_all_of<lock::Runs>(store, locks, &store::LockKeys::runs);
   const auto leases = read_all_of<lock::Lease>(store, locks, &store::LockKeys::lease);
-  ops::Listing<RunRow> listing;
+  status::Listing<RunRow> listing;
   for (std::size_t i = 0; i < locks.size(); ++i) {
     listing.note(records[i].error ? records[i].error : leases[i].error);
     const store::Seen<lock::Lease>& lease = leases[i].seen;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lock/runs.hpp"
-#include "ops/listing.hpp"
+#include "status/listing.hpp"
 #include "store/keys.hpp"
 #include "store/record_key.hpp"
 
@@ -22,7 +22,7 @@ struct LockRow {
   std::size_t waiters = 0;
 };
 
-ops::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLock>& locks);
+status::Listing<LockRow> read_locks(store::Store& store, const std::vector<NamedLock>& locks);
 
 struct RunRow {
   std::string name;
@@ -32,6 +32,6 @@ struct RunRow {
 };
 
 // The recorded runs of all these locks, oldest first.
-ops::Listing<RunRow> read_runs(store::Store& store, const std::vector<NamedLock>& locks);
+status::Listing<RunRow> read_runs(store::Store& store, const std::vector<NamedLock>& locks);
 
 }  // namespace wxtoken::status

@@ -18,9 +18,8 @@ LockKeys lock_keys(const std::string& prefix, std::string_view space, const std:
 
 LockKeys named_lock_keys(const std::string& prefix, const std::string& name) { return lock_keys(prefix, "lock", name); }
 
-CredentialKeys credential_keys(const std::string& prefix, const std::string& identity, const std::string& ticket) {
-  const std::string name = ticket.empty() ? identity : identity + "/" + ticket;
-  return {.record = fmt::format("{}:{}:{}", prefix, ticket.empty() ? "token" : "ticket", name),
+CredentialKeys credential_keys(const std::string& prefix, std::string_view space, const std::string& name) {
+  return {.record = fmt::format("{}:{}:{}", prefix, space, name),
           .history = fmt::format("{}:history:{}", prefix, name),
           .renewal = lock_keys(prefix, "renewal", name),
           .probe = lock_keys(prefix, "probe", name)};

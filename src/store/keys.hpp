@@ -22,8 +22,8 @@ struct CredentialKeys {
 
 LockKeys named_lock_keys(const std::string& prefix, const std::string& name);
 
-// `ticket` is empty for the token.
-CredentialKeys credential_keys(const std::string& prefix, const std::string& identity, const std::string& ticket);
+// `space` is "token" or "ticket".
+CredentialKeys credential_keys(const std::string& prefix, std::string_view space, const std::string& name);
 
 // Whether `key` lies in one of these spaces.
 bool is_ours(const std::string& prefix, const std::string& key);

@@ -7,12 +7,12 @@
 
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "redis/replicas.hpp"
 
 namespace wxtoken::store {
 namespace {
 
 using redis::Reply;
-using Shape = redis::Options::Shape;
 
 // Command names and KEYS[1] are literal, because cloud proxies inspect the text.
 constexpr std::string_view read_script =
@@ -37,11 +37,6 @@ Snapshot snapshot_of(const Reply& reply, LocalTime asked) {
   if (reply[2].integer >= 0) snapshot.ttl = Millis{reply[2].integer};
   if (reply[3].type == Reply::Type::text) snapshot.value = reply[3].text;
   return snapshot;
-}
-
-Snapshot run_script(redis::Client& client, const redis::Request& request) {
-  const LocalTime asked = real_system().now();
-  return snapshot_of(client.call(request), asked);
 }
 
 std::string escape_glob(std::string_view text) {
@@ -89,14 +84,19 @@ class Subscription final : public Doorbell {
 
 }  // namespace
 
-Snapshot RedisStore::read(const std::string& key) { return run_script(client_, read_request(key)); }
+Snapshot RedisStore::run_script(const redis::Request& request) {
+  const LocalTime asked = real_system().now();
+  return snapshot_of(client_.call(request, retry_until_), asked);
+}
+
+Snapshot RedisStore::read(const std::string& key) { return run_script(read_request(key)); }
 
 std::vector<std::optional<Snapshot>> RedisStore::read_many(const std::vector<std::string>& keys) {
   std::vector<redis::Request> requests(keys.size());
   std::ranges::transform(keys, requests.begin(), read_request);
   const LocalTime asked = real_system().now();
   std::vector<std::optional<Snapshot>> snapshots;
-  for (const Reply& reply : client_.run(requests)) {
+  for (const Reply& reply : client_.run(requests, retry_until_)) {
     snapshots.push_back(reply.is_error() ? std::nullopt : std::optional{snapshot_of(reply, asked)});
   }
   return snapshots;
@@ -107,14 +107,14 @@ Snapshot RedisStore::swap(const std::string& key, const std::optional<std::strin
   const redis::Command command{
       "EVAL", std::string(swap_script).append(read_script), "1", key, expected ? "=" + *expected : "",
       value,  std::to_string(std::max(keep, 1ms).count())};
-  if (durability == Durability::relaxed) return run_script(client_, {key, command});
+  if (durability == Durability::relaxed) return run_script({key, command});
 
   client_.follow_sentinels();
   // Only the connection that wrote can have the write confirmed. If that is lost, the write is repeated on the next.
   for (bool repeated = false;; repeated = true) {
-    Snapshot after = run_script(client_, {key, command});
+    Snapshot after = run_script({key, command});
     try {
-      if (after.value == value) await_replicas();
+      if (after.value == value) redis::await_replicas(client_);
       return after;
     } catch (const Outage& outage) {
       if (!repeated) continue;
@@ -122,28 +122,6 @@ Snapshot RedisStore::swap(const std::string& key, const std::optional<std::strin
                                                  "set redis.wait_replicas = 0",
                                                  outage.what()));
     }
-  }
-}
-
-void RedisStore::await_replicas() {
-  const redis::Options& options = client_.options();
-  if (options.wait_replicas.value_or(options.shape == Shape::single ? 0 : 1) == 0) return;
-
-  const auto [wanted, confirmed] = client_.on_last_connection([&](redis::Connection& primary) {
-    const std::int64_t count = options.wait_replicas.value_or(1);
-    if (!options.wait_replicas) {
-      const Reply role = primary.call({"ROLE"});
-      if (role[0].text != "master") throw redis::deposed(primary);
-      if (role[2].items.empty()) return std::pair{count, count};
-    }
-    const redis::Command wait{"WAIT", std::to_string(count), std::to_string(options.timeout.count())};
-    return std::pair{count, primary.call(wait, options.timeout).integer};
-  });
-  if (confirmed < wanted) {
-    throw Error(Exit::unavailable,
-                fmt::format("only {} of {} Redis replicas confirmed a write within {}: check them, or lower "
-                            "redis.wait_replicas",
-                            confirmed, wanted, format_duration(options.timeout)));
   }
 }
 

@@ -8,7 +8,9 @@ namespace wxtoken::store {
 // Reads and swaps with one short EVAL on one key, which every Redis shape and proxy allows. Connects on first use.
 class RedisStore final : public Store {
  public:
-  explicit RedisStore(redis::Options options) : client_(std::move(options)) {}
+  // Stores with different deadlines can share one client, and so its connections.
+  explicit RedisStore(redis::Client& client, LocalTime retry_until = LocalTime::max())
+      : client_(client), retry_until_(retry_until) {}
 
   Snapshot read(const std::string& key) override;
   std::vector<std::optional<Snapshot>> read_many(const std::vector<std::string>& keys) override;
@@ -18,16 +20,13 @@ class RedisStore final : public Store {
   std::unique_ptr<Doorbell> listen(const std::string& channel) override;
   void ring(const std::string& channel) override;
   std::optional<Snapshot> peek(const std::string& key) override;
-  void set_patient(bool patient) override { client_.set_patient(patient); }
-  void end_patience_at(LocalTime time) override { client_.end_patience_at(time); }
   [[nodiscard]] std::string locate(const std::string& key) const override { return "Redis key " + key; }
 
-  redis::Client& client() { return client_; }
-
  private:
-  void await_replicas();
+  Snapshot run_script(const redis::Request& request);
 
-  redis::Client client_;
+  redis::Client& client_;
+  LocalTime retry_until_;
 };
 
 }  // namespace wxtoken::store

@@ -14,7 +14,7 @@ namespace wxtoken::store {
 namespace {
 
 constexpr std::size_t max_file_bytes = std::size_t{4} * 1024 * 1024;
-constexpr Millis patience_with_writers = 5s;
+constexpr Millis wait_for_writers = 5s;
 
 bool make_directories(const std::string& path) {
   const auto make = [&] { return ::mkdir(path.c_str(), S_IRWXU) == 0 || errno == EEXIST; };
@@ -51,7 +51,7 @@ Fd StateDir::exclude_writers() {
   create();
   Fd directory = open();
   // Polled, because a blocking flock has no deadline and its holder may be a stopped process.
-  const LocalTime deadline = real_system().now() + patience_with_writers;
+  const LocalTime deadline = real_system().now() + wait_for_writers;
   while (::flock(directory.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) fail("lock");
     if (real_system().now() > deadline) {

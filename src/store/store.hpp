@@ -20,6 +20,10 @@ struct Snapshot {
   [[nodiscard]] LocalTime local(StoreTime time) const { return asked + (time - now); }
 };
 
+// A store retries a failed command until a deadline, to sit out a failover or a restart. With this one it fails at
+// once.
+constexpr LocalTime no_retries{};
+
 enum class Durability {
   relaxed,
   // The write must outlive the primary: replicas confirm it, or it reaches the disk. If that fails, the swap throws
@@ -65,11 +69,6 @@ class Store {
 
   // A read that may lag behind the latest write, from a store that has a cheaper one. Never throws.
   virtual std::optional<Snapshot> peek(const std::string& /*key*/) { return std::nullopt; }
-
-  // An impatient store fails at once where it would sit out a failover or a restart.
-  virtual void set_patient(bool /*patient*/) {}
-  // From then on it is impatient whatever it is told.
-  virtual void end_patience_at(LocalTime /*time*/) {}
 
   // How an operator finds this key.
   [[nodiscard]] virtual std::string locate(const std::string& key) const { return "key " + key; }

@@ -1,35 +1,21 @@
 #pragma once
 
-#include <functional>
-
-#include "base/log.hpp"
-#include "base/system.hpp"
-#include "issuer/issuer.hpp"
-#include "token/rules.hpp"
+#include "token/record_store.hpp"
 
 namespace wxtoken::token {
 
-// Which requests this caller may send.
-enum class Powers {
-  none,      // a reader
-  harmless,  // a host that is cut off from the fleet
-  all,
-};
-
-// All that one command needs to work on one credential, apart from the store.
+// All that a step needs to work on one credential in one store.
 struct Context {
+  Connections& connections;
   const Credential& credential;
   issuer::Issuer& issuer;
-  System& system;
-  Log log;
-  std::string host;
-  std::int64_t pid = 0;
-  Powers powers = Powers::all;
+  RecordStore& records;
+  const Log& log;
   LocalTime deadline;
-  // For a ticket: gives a working access token, other than `rejected` if that is not empty.
-  std::function<Secret(const Secret& rejected)> access_token;
 
-  [[nodiscard]] const Rules& rules() const { return credential.rules; }
+  [[nodiscard]] const rules::Rules& rules() const { return credential.rules; }
+  [[nodiscard]] System& system() const { return connections.system(); }
+  [[nodiscard]] Millis time_left() const { return deadline - system().now(); }
 };
 
 }  // namespace wxtoken::token

@@ -13,11 +13,11 @@
 #include "net/url.hpp"
 #include "redis/codec.hpp"
 #include "redis/url.hpp"
+#include "rules/backoff.hpp"
+#include "rules/budget.hpp"
+#include "rules/explain.hpp"
+#include "rules/life.hpp"
 #include "store/state_file.hpp"
-#include "token/backoff.hpp"
-#include "token/budget.hpp"
-#include "token/explain.hpp"
-#include "token/policy.hpp"
 
 namespace wxtoken::fuzz {
 namespace {
@@ -67,14 +67,14 @@ void record(std::string_view input) {
             "a state file can be written back");
   }
   const Json json = Json::parse(input).value_or(Json{});
-  if (token::Record token; store::from_json(json, token)) {
-    token::Record again;
+  if (rules::Record token; store::from_json(json, token)) {
+    rules::Record again;
     require(store::from_json(store::to_json(token), again) && again.value == token.value,
             "a record can be written back");
     require(!serves(token, now) || (!token.is_dead() && now < token.expires_at), "no dead or expired token serves");
     for (const auto refetch : {issuer::Refetch::same, issuer::Refetch::replaces}) {
-      const token::Rules rules{.refetch = refetch, .overlap = 5min, .reask = 2min, .request_timeout = 5s};
-      const token::Need need = need_of_tick(token, rules, now, now, false).value_or(token::Need{});
+      const rules::Rules rules{.refetch = refetch, .overlap = 5min, .reask = 2min, .request_timeout = 5s};
+      const rules::Need need = need_of_tick(token, rules, now, now, false).value_or(rules::Need{});
       need_of_get(token, rules, now, now, 1min);
       over_budget(token, rules, need, now);
       next_endpoint(failed(token, {}, need, {}, false, now), {}, need);
@@ -87,7 +87,7 @@ void record(std::string_view input) {
     require(poll_interval("a", queue, lease, now) < lock::turn, "no waiter sleeps through its turn");
     describe(lease, now);
   }
-  for (const std::string& format : publish::format_names()) publish::find_format(format)->decode(input);
+  for (const std::string& format : sink::format_names()) sink::find_format(format)->decode(input);
 }
 
 void issuer_reply(std::string_view input) {

@@ -166,14 +166,30 @@ TEST_CASE("a ticket endpoint that refuses a working token does not get it replac
 TEST_CASE("a refused ticket is reported and backs off, while the token and the other ticket are renewed") {
   FakeIssuer issuer;
   const Host host("cron", {issuer.app() + keeps_both});
-  issuer.fail(Call::ticket, wechat_error(48001), 1);
+  issuer.route("/cgi-bin/ticket/getticket", Call::ticket, [](const HttpRequest& request) {
+    return request.param("type") == "jsapi" ? wechat_error(48001) : HttpReply{R"({"ticket":"card","expires_in":7200})"};
+  });
 
   CHECK(host.run({"refresh"}) == fails(77, {"shop/jsapi", "48001"}));
   CHECK(host.run({"refresh"}) == fails(77, {"shop/jsapi", "48001"}));
 
   CHECK(issuer.alive(host.token()));
-  CHECK(issuer.alive(host.token({"--ticket", "wx_card"})));
+  CHECK(host.token({"--ticket", "wx_card"}) == "card");
   CHECK(issuer.requests().size() == 3);
+}
+
+TEST_CASE("a parent's children are fetched at the same time, after it") {
+  FakeIssuer issuer;
+  const Host host("cron", {http_config("30s"), issuer.app() + keeps_both});
+  issuer.hold_reply(Call::ticket, 2);
+
+  const Process tick = host.start({"refresh"});
+  issuer.wait_until_held(2);
+  issuer.release();
+
+  CHECK(tick.wait() == succeeds_silently());
+  CHECK(issuer.count(Call::ticket) == 2);
+  CHECK(issuer.fetches() == 1);
 }
 
 TEST_CASE("when the token fails, one line speaks for its tickets too") {

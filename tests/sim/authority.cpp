@@ -48,6 +48,19 @@ issuer::Fetched Authority::serve(Request& request) {
   return issuer::Issued{Secret{reply.value}, reply.expires_in};
 }
 
+issuer::Fetched Authority::serve_ticket(const std::string& token) {
+  const test::Grant reply = model_.ticket(token, "jsapi");
+  if (reply.errcode != 0 || !works(token)) {
+    return issuer::Trouble{.message = "errcode 40001", .part = "issuer", .nothing_issued = true, .dead_token = true};
+  }
+  ticket_ends_[reply.value] = scheduler_.now() + reply.expires_in;
+  return issuer::Issued{Secret{reply.value}, reply.expires_in};
+}
+
+Millis Authority::claimed_end_of(const std::string& ticket) const {
+  return ticket_ends_.contains(ticket) ? ticket_ends_.at(ticket) : 0ms;
+}
+
 issuer::Liveness Authority::probe(const std::string& token) {
   if (!works(token)) return issuer::Liveness::dead;
   std::ranges::find(lives_, token, &Life::token)->found_alive_at.push_back(scheduler_.now());

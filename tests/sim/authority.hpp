@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "issuer/issuer.hpp"
@@ -8,6 +9,7 @@
 #include "sim/setup.hpp"
 
 // The issuer's side of a run, and the truth about each request and token. All times are the scheduler's.
+
 namespace wxtoken::sim {
 
 constexpr Millis never = Millis::max();
@@ -44,6 +46,7 @@ class Authority {
   /// Takes note of a request that may or may not arrive. The reference stays valid.
   Request& post(Request request) { return requests_.emplace_back(std::move(request)); }
   issuer::Fetched serve(Request& request);
+  issuer::Fetched serve_ticket(const std::string& token);
   issuer::Liveness probe(const std::string& token);
 
   /// Another program fetches, where that replaces the token.
@@ -52,6 +55,8 @@ class Authority {
   void revoke();
 
   [[nodiscard]] bool works(const std::string& token) const;
+  /// The latest end that a reply has claimed for this ticket. Zero if it was never issued.
+  [[nodiscard]] Millis claimed_end_of(const std::string& ticket) const;
   /// In the order of issue.
   [[nodiscard]] const std::vector<Life>& lives() const { return lives_; }
   [[nodiscard]] const std::deque<Request>& requests() const { return requests_; }
@@ -64,6 +69,7 @@ class Authority {
   test::IssuerModel model_;
   std::deque<Request> requests_;
   std::vector<Life> lives_;
+  std::map<std::string, Millis> ticket_ends_;
   Millis latest_decision_{};
 };
 

@@ -1,8 +1,11 @@
 #include "sim/commands.hpp"
 
+#include "lock/lock.hpp"
 #include "lock/schedule.hpp"
+#include "sim/connections.hpp"
 #include "sim/referee.hpp"
-#include "sim/saboteur.hpp"
+#include "tick/force.hpp"
+#include "tick/tick.hpp"
 
 namespace wxtoken::sim {
 namespace {
@@ -11,15 +14,16 @@ using Sender = Request::Sender;
 
 constexpr Millis job_ttl = 4s;
 
-// Runs `body(process, redis, outcome)`, and turns its error or its death into the outcome's.
+// Runs `body(process, connections, outcome)`, and turns its error or its death into the outcome's.
 template <class Body>
-Outcome in_process(World& world, Host& host, std::string_view command, Millis limit, const Body& body) {
+Outcome in_process(World& world, Host& host, std::string_view command, Millis limit, const Body& body,
+                   Sender sender = Sender::automatic) {
   Process process(world, host);
-  Saboteur redis(process);
+  Connections connections(process, sender);
   world.event(process.name, command);
   Outcome outcome;
   try {
-    body(process, redis, outcome);
+    body(process, connections, outcome);
   } catch (const Error& error) {
     outcome.error = error.what();
   }
@@ -27,29 +31,6 @@ Outcome in_process(World& world, Host& host, std::string_view command, Millis li
   world.note(process.name, "ends: {}", outcome.error.empty() ? "ok" : outcome.error);
   check_running_time(process, limit);
   return outcome;
-}
-
-// Runs `work(process, fallback, outcome)`.
-template <class Work>
-Outcome on_token(World& world, Host& host, std::string_view command, token::Powers powers, Sender sender,
-                 const Work& work) {
-  const Millis limit = world.setup.rules.time_limit();
-  return in_process(world, host, command, limit, [&](Process& process, store::Store& redis, Outcome& outcome) {
-    DiskLink disk(process);
-    IssuerLink issuer(process, sender);
-    store::Breaker breaker(disk, process, "redis", {});
-    const token::Context context{.credential = world.credential,
-                                 .issuer = issuer,
-                                 .system = process,
-                                 .host = host.name,
-                                 .powers = powers,
-                                 .deadline = process.now() + limit};
-    token::Fallback fallback(context, {.shared = redis,
-                                       .copies = host.strategy == token::Strategy::fail ? nullptr : &disk,
-                                       .breaker = &breaker,
-                                       .strategy = host.strategy});
-    work(process, fallback, outcome);
-  });
 }
 
 lock::Lock job_lock(Process& process, store::Store& redis) {
@@ -75,41 +56,54 @@ void guard(Process& process, lock::Lock& lock, Tenure& tenure, Millis work) {
 
 }  // namespace
 
-Outcome get(World& world, Host& host, token::Powers powers, const token::GetOptions& options) {
-  std::string_view command = options.local ? "run: get --local" : "run: get";
-  if (!options.rejected.empty()) command = "run: get --rejected";
-  const auto work = [&](Process& process, token::Fallback& fallback, Outcome& outcome) {
-    const token::Token token = fallback.get(options);
+Outcome get(World& world, Host& host, bool has_secret, const token::Wanted& wanted) {
+  std::string_view command = wanted.local ? "run: get --local" : "run: get";
+  if (!wanted.rejected.empty()) command = "run: get --rejected";
+  const auto body = [&](Process& process, Connections& connections, Outcome& outcome) {
+    const token::Token token = token::Source(connections, *world.catalog(has_secret).front()).get(wanted);
     if (process.killed()) return;
-    outcome = {.token = token.value, .from_copy = fallback.used_copy()};
-    ++world.report.events[outcome.from_copy ? "printed: from the copy" : "printed: from Redis"];
-    world.note(process.name, "prints {}{}", token.value.reveal(), outcome.from_copy ? " from the copy" : "");
-    check_printed(process, token, outcome.from_copy, options);
+    outcome = {.token = token.value, .from_copy = token.from_copy};
+    ++world.report.events[token.from_copy ? "printed: from the copy" : "printed: from Redis"];
+    world.note(process.name, "prints {}{}", token.value.reveal(), token.from_copy ? " from the copy" : "");
+    check_printed(process, token, wanted);
   };
-  return on_token(world, host, command, powers, Sender::automatic, work);
+  return in_process(world, host, command, world.setup.rules.time_limit(), body);
+}
+
+Outcome get_ticket(World& world, Host& host) {
+  const auto body = [&](Process& process, Connections& connections, Outcome&) {
+    const Millis asked_at = world.now();
+    const token::Token ticket = token::Source(connections, *world.catalog(world.has_secret(host)).back()).get({});
+    if (process.killed()) return;
+    world.event(process.name, "printed: a ticket");
+    check_printed_ticket(process, ticket, asked_at);
+  };
+  return in_process(world, host, "run: get --ticket", world.setup.rules.time_limit(), body);
 }
 
 Outcome refresh(World& world, Host& host, bool eager) {
-  std::optional<Millis> again;
-  const auto tick = [&](Process& process, token::Fallback& fallback, Outcome& outcome) {
-    if (const auto time = fallback.refresh(eager && !again); time && !process.killed())
-      again = process.true_time(*time);
-    outcome.error = fallback.outage().value_or("");
+  const token::Catalog catalog = world.catalog(world.has_secret(host));
+  const auto body = [&](Process&, Connections& connections, Outcome& outcome) {
+    tick::run(connections, catalog, eager,
+              {.failed = [&](const Error& error) { outcome.error += error.what(); },
+               .progressed = [](std::size_t, std::size_t) {}});
   };
-  Outcome outcome = on_token(world, host, "run: refresh", powers_of(world, host), Sender::automatic, tick);
-  if (!again) return outcome;
-  world.scheduler.sleep(*again - world.now());
-  return on_token(world, host, "run: refresh, having stayed", powers_of(world, host), Sender::automatic, tick);
+  // It may stay for the end of each credential, and work on it a second time.
+  return in_process(world, host, "run: refresh", std::ssize(catalog) * (65s + 2 * world.setup.rules.time_limit()),
+                    body);
 }
 
 Outcome force(World& world, Host& host) {
-  return on_token(world, host, "run: refresh --force", token::Powers::all, Sender::operator_by_force,
-                  [](Process&, token::Fallback& fallback, Outcome&) { fallback.force(); });
+  const auto body = [&](Process&, Connections& connections, Outcome&) {
+    tick::force(connections, *world.catalog(/*has_secret=*/true).front());
+  };
+  return in_process(world, host, "run: refresh --force", world.setup.rules.time_limit(), body,
+                    Sender::operator_by_force);
 }
 
 Outcome run_job(World& world, Host& host, Millis wait, Millis work) {
-  const auto body = [&](Process& process, store::Store& redis, Outcome& outcome) {
-    lock::Lock lock = job_lock(process, redis);
+  const auto body = [&](Process& process, Connections& connections, Outcome& outcome) {
+    lock::Lock lock = job_lock(process, connections.database(std::nullopt));
     if (!lock.take(wait, [] { return false; })) {
       outcome.error = "busy";
       return;
@@ -128,14 +122,10 @@ Outcome run_job(World& world, Host& host, Millis wait, Millis work) {
 }
 
 void break_lock(World& world, Host& host) {
-  in_process(world, host, "run: unlock --force", 0ms, [&](Process& process, store::Store& redis, Outcome&) {
+  in_process(world, host, "run: unlock --force", 0ms, [&](Process& process, Connections& connections, Outcome&) {
     process.dealings.breaks_in = true;
-    job_lock(process, redis).break_open();
+    job_lock(process, connections.database(std::nullopt)).break_open();
   });
-}
-
-token::Powers powers_of(World& world, const Host& host) {
-  return &host == &world.reader() ? token::Powers::none : token::Powers::all;
 }
 
 }  // namespace wxtoken::sim

@@ -59,7 +59,7 @@ class Day {
   void start_read(Millis delay) {
     if (world_.now() + delay > day - 2min) return;
     world_.scheduler.start(delay, [this] {
-      const Outcome got = get(world_, world_.reader(), token::Powers::none);
+      const Outcome got = get(world_, world_.reader(), /*has_secret=*/false);
       expect(got.error);
       if (!world_.authority.works(got.token.reveal())) expect("the token does not work as it is printed");
     });

@@ -1,6 +1,7 @@
 #include "sim/links.hpp"
 
 #include "base/text.hpp"
+#include "sim/referee.hpp"
 
 namespace wxtoken::sim {
 namespace {
@@ -31,9 +32,9 @@ class RandomBell final : public store::Doorbell {
 Snapshot traced_swap(World& world, std::string_view who, store::Store& store, const std::string& key,
                      const std::optional<std::string>& expected, const std::string& value, Millis keep) {
   Snapshot after = store.swap(key, expected, value, keep, Durability::relaxed);
-  if (world.traced && after.value == value && key != world.credential.keys.history) {
+  if (world.traced && after.value == value && key != world.token_keys.history) {
     world.note(who, "writes {}{}:{}", &store == &world.redis.primary() ? "" : "local ", key,
-               readable(value, after.now - world.now()));
+               key == published_key ? value : readable(value, after.now - world.now()));
   }
   return after;
 }
@@ -59,17 +60,18 @@ std::unique_ptr<store::Doorbell> Link::listen(const std::string& /*channel*/) {
   return std::make_unique<RandomBell>(process_);
 }
 
-// Like the real client, it repeats a command once if it is patient.
+// Like the real client, it repeats a command once if there is time.
 RedisLink::Reply RedisLink::call(const std::string& key, const std::function<Reply()>& command) {
   const LocalTime asked = process_.now();
-  for (int tries = patient_ ? 2 : 1; tries > 0 && process_.step(); --tries) {
+  for (int tries = asked < retry_until_ ? 2 : 1; tries > 0 && process_.step(); --tries) {
     const auto reply = std::make_shared<Reply>();
     const Delivery delivery = process_.send(world_.faults.redis, process_.host.without_redis_until, redis_timeout,
                                             [reply, command] { *reply = command(); });
     if (delivery != Delivery::answered || !process_.step()) continue;
     reply->snapshot.asked = asked;
-    if (is_record(key) && reply->confirmed) {
-      Dealings& dealings = process_.dealings;
+    Dealings& dealings = process_.dealings;
+    if (!is_record(key)) dealings.publishing = key == published_key;
+    if (is_record(key) && reply->confirmed && !dealings.publishing) {
       dealings.shared.record = reply->snapshot.value.value_or("");
       dealings.shared.at = reply->snapshot.now - world_.redis.epoch();
       dealings.read_lagging = reply->lagging;
@@ -82,15 +84,14 @@ RedisLink::Reply RedisLink::call(const std::string& key, const std::function<Rep
 }
 
 Snapshot RedisLink::read(const std::string& key) {
-  Reply reply = call(key, [&redis = world_.redis, key] { return Reply{redis.primary().read(key)}; });
-  if (is_record(key)) process_.dealings.shared.read_at = process_.dealings.shared.at;
-  return std::move(reply.snapshot);
+  return call(key, [&redis = world_.redis, key] { return Reply{redis.primary().read(key)}; }).snapshot;
 }
 
 Snapshot RedisLink::swap(const std::string& key, const std::optional<std::string>& expected, const std::string& value,
                          Millis keep, Durability durability) {
   if (!process_.host.may_write) throw Error(Exit::config, "Redis refuses this user's writes");
   Reply reply = call(key, [=, &world = world_, who = process_.name, breaks_in = process_.dealings.breaks_in] {
+    if (key == published_key) check_publishing(world, who, expected, value);
     Snapshot after = traced_swap(world, who, world.redis.primary(), key, expected, value, keep);
     if (breaks_in && after.value == value) world.lock_broken_at = world.now();
     const bool confirmed = durability == Durability::relaxed || after.value != value || world.redis.confirm();
@@ -102,6 +103,7 @@ Snapshot RedisLink::swap(const std::string& key, const std::optional<std::string
     process_.sleep(redis_timeout);
     throw Error(Exit::unavailable, "no replica confirmed a write");
   }
+  if (key == world_.token_keys.renewal.lease) dealings.shared.locked_at = reply.snapshot.now - world_.redis.epoch();
   if (is_record(key) && reply.snapshot.value == value) {
     if (Request* request = std::exchange(dealings.to_report, nullptr)) request->reported_at = dealings.shared.at;
     const Secret dead{dealings.probed_dead};
@@ -153,15 +155,26 @@ Delivery IssuerLink::send(Millis timeout, const std::function<void()>& serve) {
   return delivery;
 }
 
+issuer::Fetched IssuerLink::fetch_ticket(const issuer::FetchOptions& options) {
+  world_.event(process_.name, "fetch: a ticket");
+  const auto reply = std::make_shared<issuer::Fetched>();
+  const auto serve = [reply, &authority = world_.authority, token = options.access_token] {
+    *reply = authority.serve_ticket(token.reveal());
+  };
+  if (send(options.timeout, serve) == Delivery::answered) return *reply;
+  return issuer::Trouble{.message = "no reply", .part = "network"};
+}
+
 issuer::Fetched IssuerLink::fetch(const issuer::FetchOptions& options) {
+  if (for_ticket_) return fetch_ticket(options);
   Dealings& dealings = process_.dealings;
   const Sighting& basis = dealings.on_copy ? dealings.copy : dealings.shared;
   Request& request =
       world_.authority.post({.sender = sender_,
                              .forced = options.forced,
-                             .replacing = options.forced || world_.setup.rules.refetch == token::Refetch::replaces,
+                             .replacing = options.forced || world_.setup.rules.refetch == rules::Refetch::replaces,
                              .known = basis.record,
-                             .decided_at = basis.read_at,
+                             .decided_at = basis.locked_at,
                              .announced_at = basis.at});
   world_.event(process_.name, request.replacing ? "fetch: replacing" : "fetch: harmless");
 

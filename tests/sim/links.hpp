@@ -15,7 +15,7 @@ class Link : public store::Store {
   void ring(const std::string& /*channel*/) override {}
 
  protected:
-  [[nodiscard]] bool is_record(const std::string& key) const { return key == world_.credential.keys.record; }
+  [[nodiscard]] bool is_record(const std::string& key) const { return key == world_.token_keys.record; }
 
   Process& process_;
   World& world_;
@@ -23,13 +23,12 @@ class Link : public store::Store {
 
 class RedisLink final : public Link {
  public:
-  using Link::Link;
+  RedisLink(Process& process, LocalTime retry_until) : Link(process), retry_until_(retry_until) {}
 
   store::Snapshot read(const std::string& key) override;
   store::Snapshot swap(const std::string& key, const std::optional<std::string>& expected, const std::string& value,
                        Millis keep, store::Durability durability) override;
   std::optional<store::Snapshot> peek(const std::string& key) override;
-  void set_patient(bool patient) override { patient_ = patient; }
 
  private:
   struct Reply {
@@ -40,7 +39,7 @@ class RedisLink final : public Link {
 
   Reply call(const std::string& key, const std::function<Reply()>& command);
 
-  bool patient_ = true;
+  LocalTime retry_until_;
 };
 
 /// The host's state directory.
@@ -58,7 +57,8 @@ class DiskLink final : public Link {
 
 class IssuerLink final : public issuer::Issuer {
  public:
-  IssuerLink(Process& process, Request::Sender sender) : process_(process), world_(process.world), sender_(sender) {}
+  IssuerLink(Process& process, Request::Sender sender, bool for_ticket)
+      : process_(process), world_(process.world), sender_(sender), for_ticket_(for_ticket) {}
 
   void prepare() override {}
   std::string secret_digest() override { return "5ec2"; }
@@ -66,11 +66,13 @@ class IssuerLink final : public issuer::Issuer {
   issuer::Verdict probe(const Secret& token, Millis timeout) override;
 
  private:
+  issuer::Fetched fetch_ticket(const issuer::FetchOptions& options);
   Process::Delivery send(Millis timeout, const std::function<void()>& serve);
 
   Process& process_;
   World& world_;
   Request::Sender sender_;
+  bool for_ticket_;
 };
 
 }  // namespace wxtoken::sim

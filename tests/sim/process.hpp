@@ -7,8 +7,8 @@ namespace wxtoken::sim {
 /// The last that a process saw of the token's record in one store.
 struct Sighting {
   std::string record;
-  Millis read_at{};
-  Millis at{};  // of the last read or write
+  Millis locked_at{};  // when it took the renewal lock
+  Millis at{};         // of the last read or write
 };
 
 /// What the checks need to know of a process's dealings.
@@ -18,6 +18,7 @@ struct Dealings {
   bool on_copy = false;       // it saw the copy last
   bool read_lagging = false;  // `shared` came from a replica that was behind
   bool breaks_in = false;     // it is `unlock --force`
+  bool publishing = false;    // it has its token, and what it reads now is for the published key
   bool probed_alive = false;
   std::string probed_dead;
   Request* to_report = nullptr;  // it has arrived, and Redis has not been told the outcome

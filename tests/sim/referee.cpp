@@ -33,7 +33,7 @@ std::vector<const Request*> killers_of(std::span<const Life> from_its_own) {
 // A probe answers those who waited for it, and vouches for a minute at most, and no longer than the overlap. An attempt
 // that Redis heard of after the probe should have voided it.
 bool died_just_after_probe(const Case& dead) {
-  const token::Rules& rules = dead.process.world.setup.rules;
+  const rules::Rules& rules = dead.process.world.setup.rules;
   const Millis under_way = rules.request_timeout + 1s;
   const Millis vouches_for = std::max(std::min<Millis>(dead.from_copy ? 5s : 1min, rules.overlap), under_way);
   return std::ranges::any_of(dead.life.found_alive_at, [&](Millis probed_at) {
@@ -45,7 +45,7 @@ bool died_just_after_probe(const Case& dead) {
 }
 
 std::optional<std::string_view> excuse_for_copy(const Case& dead) {
-  const token::Rules& rules = dead.process.world.setup.rules;
+  const rules::Rules& rules = dead.process.world.setup.rules;
   const std::optional<Millis> lagged_at = dead.process.host.read_lagging_replica_at;
   if (dead.any_killer([](const Request& request) { return request.forced; })) return excuse::forced_copy;
   if (rules.trust_copy) return excuse::trusted_copy;
@@ -83,7 +83,8 @@ std::optional<std::string_view> excuse_for(const Case& dead) {
 
 }  // namespace
 
-void check_printed(Process& process, const token::Token& token, bool from_copy, const token::GetOptions& options) {
+void check_printed(Process& process, const token::Token& token, const token::Wanted& options) {
+  const bool from_copy = token.from_copy;
   World& world = process.world;
   const std::vector<Life>& lives = world.authority.lives();
   const auto life = std::ranges::find(lives, token.value.reveal(), &Life::token);
@@ -102,6 +103,22 @@ void check_printed(Process& process, const token::Token& token, bool from_copy, 
     return world.excuse(process.name, *why);
   }
   world.violation(process.name, broken::dead_token, fmt::format("{} died at {}", life->token, stamp(life->dies_at)));
+}
+
+void check_printed_ticket(Process& process, const token::Token& ticket, Millis asked_at) {
+  if (asked_at + ticket.expires_in <= process.world.authority.claimed_end_of(ticket.value.reveal())) return;
+  process.world.violation(process.name, broken::wrong_life, "the ticket " + ticket.value.reveal());
+}
+
+void check_publishing(World& world, std::string_view who, const std::optional<std::string>& expected,
+                      const std::string& value) {
+  if (!expected || world.redis.primary().read(published_key).value != expected) return;
+  ++world.report.events["published: over another token"];
+  const std::vector<Life>& lives = world.authority.lives();
+  const bool is_older =
+      std::ranges::find(lives, value, &Life::token) < std::ranges::find(lives, *expected, &Life::token);
+  if (!is_older || world.authority.works(value) || world.redis.amnesias(0ms, world.now()) > 0) return;
+  world.violation(who, broken::older_published, fmt::format("{} over {}", value, *expected));
 }
 
 void check_budget(World& world) {

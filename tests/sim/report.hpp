@@ -13,6 +13,7 @@ namespace wxtoken::sim {
 namespace broken {
 constexpr std::string_view dead_token = "a dead token was printed";
 constexpr std::string_view wrong_life = "a token's life was misstated";
+constexpr std::string_view older_published = "an older token was published over a newer one";
 constexpr std::string_view budget = "the budget was exceeded";
 constexpr std::string_view two_holders = "a lock had two live holders";
 constexpr std::string_view fence = "a fencing number did not rise";

@@ -9,8 +9,6 @@
 namespace wxtoken::sim {
 namespace {
 
-using token::Powers;
-
 class Run {
  public:
   explicit Run(World& world) : world_(world), dice_(world.dice), scheduler_(world.scheduler) {}
@@ -86,7 +84,9 @@ class Run {
 
   void any_command() {
     const auto choice = dice_.between(1, 10);
-    if (choice <= 4) {
+    if (choice <= 2 && world_.setup.has_ticket) {
+      get_ticket(world_, world_.any_host());
+    } else if (choice <= 4) {
       use_token(/*read_only=*/false);
     } else if (choice <= 8) {
       refresh(world_, world_.any_host(), /*eager=*/choice == 8);
@@ -98,10 +98,11 @@ class Run {
   // As an application does: it reports a token that the API refuses, and now and then one that works.
   void use_token(bool read_only) {
     Host& host = world_.any_host();
-    const Powers powers = read_only ? Powers::none : powers_of(world_, host);
-    const Outcome got = get(world_, host, powers, {.min_ttl = dice_.one_in(8) ? 1min : 0min, .local = dice_.one_in(6)});
+    const bool has_secret = !read_only && world_.has_secret(host);
+    const Outcome got =
+        get(world_, host, has_secret, {.min_ttl = dice_.one_in(8) ? 1min : 0min, .local = dice_.one_in(6)});
     if (got.token.empty() || (world_.authority.works(got.token.reveal()) && !dice_.one_in(10))) return;
-    if (contains(get(world_, host, powers, {.rejected = got.token}).error, "budget")) {
+    if (contains(get(world_, host, has_secret, {.rejected = got.token}).error, "budget")) {
       world_.event(host.name, "budget: a fetch was refused");
     }
   }
@@ -156,17 +157,27 @@ class Run {
     for (Host& host : world_.hosts | std::views::reverse) expect_success([&] { return refresh(world_, host); });
     Host& writer = world_.any_writer();
     for (Host& host : world_.hosts) {
-      Outcome got = get(world_, host, Powers::none);
+      Outcome got = get(world_, host, /*has_secret=*/false);
       if (got.from_copy) got.error = "it still answers from the copy";
       if (!got.error.empty()) return world_.violation(host.name, broken::failure, got.error);
       if (world_.authority.works(got.token.reveal())) continue;
       // The referee has excused it, so it is one of the cases that a report must heal.
-      const Outcome healed = expect_success([&] { return get(world_, writer, Powers::all, {.rejected = got.token}); });
+      const Outcome healed =
+          expect_success([&] { return get(world_, writer, /*has_secret=*/true, {.rejected = got.token}); });
       if (!world_.authority.works(healed.token.reveal()))
         return world_.violation(host.name, broken::failure, "not healed");
       world_.event(host.name, "recovery: a report healed a dead token");
     }
+    if (world_.setup.has_ticket) expect_success([&] { return get_ticket(world_, writer); });
+    if (world_.setup.publishes) check_published(writer);
     if (!world_.tenures.empty()) expect_success([&] { return run_job(world_, writer, 10s, 0ms); });
+  }
+
+  void check_published(Host& writer) {
+    expect_success([&] { return refresh(world_, writer); });
+    const std::string published = world_.redis.primary().read(published_key).value.value_or("nothing");
+    if (!world_.authority.works(published))
+      world_.violation("", broken::failure, "the published key holds " + published);
   }
 
   // Only a forced call replaces a revoked stable token, and wxtoken makes 16 a day by itself.

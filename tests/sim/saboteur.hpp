@@ -7,13 +7,13 @@ namespace wxtoken::sim {
 /// Stands between a process and Redis, and carries out the run's Sabotage, if it has one.
 class Saboteur final : public Link {
  public:
-  explicit Saboteur(Process& process) : Link(process), redis_(process) {}
+  explicit Saboteur(Process& process, LocalTime retry_until = LocalTime::max())
+      : Link(process), redis_(process, retry_until) {}
 
   store::Snapshot read(const std::string& key) override { return with_own_announcement(key, redis_.read(key)); }
   store::Snapshot swap(const std::string& key, const std::optional<std::string>& expected, const std::string& value,
                        Millis keep, store::Durability durability) override;
   std::optional<store::Snapshot> peek(const std::string& key) override { return redis_.peek(key); }
-  void set_patient(bool patient) override { redis_.set_patient(patient); }
 
  private:
   [[nodiscard]] store::Snapshot with_own_announcement(const std::string& key, store::Snapshot snapshot) const;

@@ -6,11 +6,11 @@
 
 namespace wxtoken::sim {
 
-using token::Refetch;
+using rules::Refetch;
 
 Setup usual_setup(Provider provider) {
   Setup setup{.provider = provider, .issuer = {.token_length = 6}, .rules = {.reask = 2min, .request_timeout = 5s}};
-  token::Rules& rules = setup.rules;
+  rules::Rules& rules = setup.rules;
   if (provider == Provider::stable || provider == Provider::wecom) rules.refetch = Refetch::same;
   if (provider == Provider::oauth2) rules.refetch = Refetch::adds;
   if (provider == Provider::stable || provider == Provider::classic) rules.overlap = setup.issuer.overlap;
@@ -32,6 +32,8 @@ Setup random_setup(Dice& dice) {
                                    Repeat::reports_remaining});
   if (setup.provider != stable && dice.one_in(2)) setup.issuer.lifetime = 10min;
   if (setup.provider == classic && dice.one_in(2)) setup.rules.overlap = setup.issuer.overlap = 20s;
+  setup.has_ticket = setup.provider != oauth2 && setup.provider != single_sign_on && dice.one_in(4);
+  setup.publishes = dice.one_in(2);
   if (setup.provider == single_sign_on) {
     setup.rules.has_probe = dice.one_in(2);
     setup.rules.trust_copy = !setup.rules.has_probe && dice.one_in(2);
@@ -41,7 +43,7 @@ Setup random_setup(Dice& dice) {
 
 std::string describe(const Setup& setup) {
   constexpr std::array providers{"stable_token", "WeCom", "OAuth2", "classic", "single sign-on"};
-  const token::Rules& rules = setup.rules;
+  const rules::Rules& rules = setup.rules;
   return fmt::format("{}: lifetime {}, overlap {}, timeout {}, {}{}",
                      providers.at(static_cast<std::size_t>(setup.provider)), format_duration(setup.issuer.lifetime),
                      format_duration(rules.overlap), format_duration(rules.request_timeout),

@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "rules/rules.hpp"
 #include "sim/dice.hpp"
 #include "support/issuer_model.hpp"
-#include "token/rules.hpp"
 
 // What is fixed for the length of one run.
 namespace wxtoken::sim {
@@ -29,7 +29,9 @@ enum class Sabotage {
 struct Setup {
   Provider provider = Provider::stable;
   test::IssuerRules issuer;
-  token::Rules rules;
+  rules::Rules rules;
+  bool has_ticket = false;
+  bool publishes = false;
   Sabotage sabotage = Sabotage::none;
 };
 

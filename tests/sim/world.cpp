@@ -24,8 +24,6 @@ std::string readable(const Json& json, StoreTime epoch) {
 World::World(std::uint64_t seed, const std::function<Setup(Dice&)>& choose_setup, bool with_trace)
     : dice(seed),
       setup(choose_setup(dice)),
-      credential{.keys = {"token", "history", {"renewal", "renewal-queue"}, {"probe", "probe-queue"}},
-                 .rules = setup.rules},
       authority(scheduler, setup),
       redis(scheduler, skewed_clock(dice)),
       traced(with_trace) {
@@ -34,6 +32,25 @@ World::World(std::uint64_t seed, const std::function<Setup(Dice&)>& choose_setup
     hosts.emplace_back(name, scheduler, wall, LocalTime{dice.between(1s, 1000h)});
   }
   note("", "seed {}, {}", seed, describe(setup));
+}
+
+token::Catalog World::catalog(bool has_secret) const {
+  const auto token = std::make_shared<token::Credential>(token::Credential{
+      .name = "app", .keys = token_keys, .rules = setup.rules, .account = &account, .renewed_here = has_secret});
+  if (setup.publishes && has_secret) token->outputs.push_back(std::make_shared<sink::RedisKey>(target, account));
+  if (!setup.has_ticket) return {token};
+  const rules::Rules rules{.noun = "ticket",
+                           .refetch = rules::Refetch::same,
+                           .reask = 10min,
+                           .reask_after_report = 1min,
+                           .request_timeout = setup.rules.request_timeout};
+  return {token, std::make_shared<token::Credential>(
+                     token::Credential{.name = "app/jsapi",
+                                       .keys = store::credential_keys("w", "ticket", "app/jsapi"),
+                                       .rules = rules,
+                                       .account = &account,
+                                       .parent = token,
+                                       .renewed_here = has_secret})};
 }
 
 void World::event(std::string_view who, std::string_view what) {

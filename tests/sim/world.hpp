@@ -7,9 +7,12 @@
 #include "sim/authority.hpp"
 #include "sim/redis.hpp"
 #include "sim/report.hpp"
-#include "token/fallback.hpp"
+#include "sink/redis_key.hpp"
+#include "token/connections.hpp"
 
 namespace wxtoken::sim {
+
+constexpr const char* published_key = "published";
 
 /// One machine. Its clocks are off by up to hours, and its state directory outlives its processes.
 struct Host {
@@ -49,7 +52,11 @@ struct World {
   [[nodiscard]] Millis now() const { return scheduler.now(); }
   Host& any_host() { return hosts[static_cast<std::size_t>(dice.between(0, std::ssize(hosts) - 1))]; }
   Host& any_writer() { return hosts[static_cast<std::size_t>(dice.between(0, 1))]; }
+  [[nodiscard]] bool has_secret(const Host& host) const { return &host != &hosts.back(); }
   Host& reader() { return hosts.back(); }
+
+  /// The token, and then the ticket if the run has one.
+  [[nodiscard]] token::Catalog catalog(bool has_secret) const;
 
   /// Adds a line to the trace.
   template <class... Args>
@@ -65,7 +72,9 @@ struct World {
   Scheduler scheduler;
   Setup setup;
   Faults faults;
-  token::Credential credential;
+  store::CredentialKeys token_keys = store::credential_keys("w", "token", "app");
+  issuer::Account account{.endpoints = {"issuer"}};
+  sink::Target target{.pattern = published_key, .format = sink::find_format("raw")};
   Authority authority;
   Redis redis;
   std::deque<Host> hosts;  // two that have the secret, then one that does not

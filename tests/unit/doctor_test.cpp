@@ -1,10 +1,10 @@
 #include <doctest/doctest.h>
 #include <unistd.h>
 
-#include "ops/doctor_timer.hpp"
+#include "doctor/timer.hpp"
 #include "support/files.hpp"
 
-namespace wxtoken::ops {
+namespace wxtoken::doctor {
 namespace {
 
 std::string user_in(const std::string& crontab, const std::string& owner = "") {
@@ -47,4 +47,4 @@ TEST_CASE("a crontab's line tells whether refresh runs every minute") {
 }
 
 }  // namespace
-}  // namespace wxtoken::ops
+}  // namespace wxtoken::doctor

@@ -1,5 +1,6 @@
 // One suite for the storage primitive, run against each of its three stores.
 
+#include <deque>
 #include <thread>
 
 #include "store/file_store.hpp"
@@ -20,15 +21,17 @@ struct InFiles {
   test::TempDir directory;
   FileStore store = another();
 
-  [[nodiscard]] FileStore another() const { return {directory.path("state"), FileStore::Contents::original}; }
+  [[nodiscard]] FileStore another() { return {directory.path("state"), FileStore::Contents::original}; }
 };
 
 struct InRedis {
   test::RedisServer server;
+  std::deque<redis::Client> clients;
   RedisStore store = another();
 
-  [[nodiscard]] RedisStore another() const {
-    return RedisStore({.addresses = {{server.socket_path(), 0}}, .timeout = test::patience});
+  [[nodiscard]] RedisStore another() {
+    return RedisStore(
+        clients.emplace_back(redis::Options{.addresses = {{server.socket_path(), 0}}, .timeout = test::patience}));
   }
 };
 

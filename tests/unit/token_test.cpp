@@ -1,11 +1,12 @@
 #include <doctest/doctest.h>
 
-#include "token/backoff.hpp"
-#include "token/budget.hpp"
-#include "token/policy.hpp"
-#include "token/transitions.hpp"
+#include "rules/backoff.hpp"
+#include "rules/budget.hpp"
+#include "rules/life.hpp"
+#include "rules/need.hpp"
+#include "rules/transitions.hpp"
 
-namespace wxtoken::token {
+namespace wxtoken::rules {
 namespace {
 
 constexpr StoreTime start{std::chrono::days{20'000}};  // 08:00 in China
@@ -32,7 +33,7 @@ Record after(const Record& record, const Rules& rules, const issuer::Fetched& ou
 }
 
 bool is_due(const Record& record, const Rules& rules, StoreTime now) {
-  return need_of_tick(record, rules, now, now, /*eager=*/false).has_value();
+  return need_of_tick(record, rules, {.since = now}, now).has_value();
 }
 
 TEST_CASE("a replaced token is due at half its life, and a stable one every second tick") {
@@ -113,7 +114,7 @@ TEST_CASE("the bucket holds ten replacements and regains one in ten minutes; onl
   }
   CHECK(over_budget(record, classic, {}, start + 9min));
   CHECK_FALSE(over_budget(record, classic, {}, start + 10min));
-  CHECK_FALSE(over_budget(record, classic, need_of_force(classic, start), start));
+  CHECK_FALSE(over_budget(record, classic, need_of_force(classic, {.since = start}).value(), start));
   CHECK_FALSE(over_budget(record, stable, {}, start));
 }
 
@@ -122,7 +123,7 @@ TEST_CASE("four of the day's twenty forced calls are kept for --force, until mid
   Record record;
   for (int i = 0; i < 16; ++i) record.spending = charged(record, stable, automatic, start + i * 20min);
   CHECK(over_budget(record, stable, automatic, start + 16h - 1s));
-  CHECK_FALSE(over_budget(record, stable, need_of_force(stable, start), start + 15h));
+  CHECK_FALSE(over_budget(record, stable, need_of_force(stable, {.since = start}).value(), start + 15h));
   CHECK_FALSE(over_budget(record, stable, automatic, start + 16h));
 }
 
@@ -141,4 +142,4 @@ TEST_CASE("a probe vouches briefly while an overlap may be running, and a new at
 }
 
 }  // namespace
-}  // namespace wxtoken::token
+}  // namespace wxtoken::rules

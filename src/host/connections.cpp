@@ -1,0 +1,77 @@
+#include "host/connections.hpp"
+
+#include <unistd.h>
+
+#include <future>
+
+#include "issuer/http_issuer.hpp"
+
+namespace wxtoken::host {
+
+using Contents = store::FileStore::Contents;
+
+Connections::Connections(const config::Config& config, Log log)
+    : Connections(config, std::make_shared<token::Process>(
+                              config.host, ::getpid(), std::move(log), config.strategy,
+                              config.redis && config.redis->shape == redis::Options::Shape::cluster)) {}
+
+Connections::Connections(const config::Config& config, std::shared_ptr<const token::Process> process)
+    : config_(config),
+      process_(std::move(process)),
+      embedded_(config.state_dir, Contents::original),
+      copies_(config.state_dir, Contents::copies),
+      http_(config.http) {
+  if (config.redis) breaker_.emplace(copies_, real_system(), config.redis->describe(), config.breaker);
+}
+
+store::Store& Connections::database(std::optional<std::int64_t> db) {
+  if (!config_.redis) return embedded_;
+  return open_database(db.value_or(config_.redis->db)).store;
+}
+
+store::Store& Connections::shared_without_retries() {
+  if (!config_.redis) return embedded_;
+  return open_database(config_.redis->db).without_retries;
+}
+
+Connections::Database& Connections::open_database(std::int64_t db) {
+  if (const auto open = databases_.find(db); open != databases_.end()) return open->second;
+  redis::Options options = config_.redis.value();
+  options.db = db;
+  return databases_.try_emplace(db, std::move(options)).first->second;
+}
+
+std::unique_ptr<store::Store> Connections::open_shared(LocalTime retry_until) {
+  if (!config_.redis) return std::make_unique<store::FileStore>(config_.state_dir, Contents::original);
+  return std::make_unique<store::RedisStore>(redis(), retry_until);
+}
+
+store::Store* Connections::copies() {
+  return config_.redis && config_.strategy != token::Strategy::fail ? &copies_ : nullptr;
+}
+
+std::unique_ptr<issuer::Issuer> Connections::issuer_of(const token::Credential& credential) {
+  return std::make_unique<issuer::HttpIssuer>(*credential.account, *credential.grant, http_);
+}
+
+void Connections::in_parallel(std::size_t threads, const std::function<void(token::Connections&)>& work) {
+  std::vector<std::future<void>> others;
+  try {
+    while (others.size() + 1 < threads) {
+      others.push_back(std::async(std::launch::async, [&] {
+        Connections own(config_, process_);
+        work(own);
+      }));
+    }
+  } catch (const std::system_error& error) {
+    log().step("workers", {{"error", error.what()}});  // a limit on threads only slows us down
+  }
+  work(*this);
+  for (std::future<void>& other : others) other.get();
+}
+
+store::Snapshot Connections::sample() {
+  return shared_without_retries().read(store::named_lock_keys(config_.prefix, "").lease);
+}
+
+}  // namespace wxtoken::host

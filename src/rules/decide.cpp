@@ -1,0 +1,153 @@
+#include "rules/decide.hpp"
+
+#include <fmt/core.h>
+
+#include "rules/backoff.hpp"
+#include "rules/budget.hpp"
+#include "rules/explain.hpp"
+#include "rules/life.hpp"
+#include "rules/need.hpp"
+
+namespace wxtoken::rules {
+namespace {
+
+using enum Action;
+
+Error out_of_time(const std::string& when) {
+  return {Exit::unavailable, fmt::format("time ran out {}: try again, or see `wxtoken status`", when)};
+}
+
+class Decider {
+ public:
+  Decider(const Record& record, const Rules& rules, const Request& request, StoreTime now)
+      : record_(record), rules_(rules), request_(request), now_(now) {}
+
+  [[nodiscard]] Decision for_get() const {
+    const bool good = serves(record_, now_, request_.min_ttl);
+    const bool may_probe = rules_.has_probe && !record_.value.empty() && !was_probed();
+    const Millis kept_back = may_probe ? rules_.request_timeout : 0ms;
+    const std::optional<Need> need = need_of_get(record_, rules_, request_, now_);
+    // The caller has a token that works, so it makes one attempt at most, and waits for nothing.
+    if (good)
+      return need && !request_.tried && step(*need, kept_back).action == fetch ? step(*need, kept_back)
+                                                                               : Decision{serve, need};
+    if (is_alive() && is_in_doubt(record_, now_) && request_.min_ttl == 0ms) return {serve};
+
+    const Decision renewal = need ? step(*need, kept_back) : Decision{refuse};
+    if (renewal.action != refuse) return renewal;
+    if (waits_for_a_writer() && request_.time_left > kept_back) return {.action = wait, .until = next_look()};
+    if (may_probe && is_in_doubt(record_, now_)) return {probe};
+    const std::optional<Error>& error = renewal.obstacle;
+    const bool only_too_short = serves(record_, now_) && error && error->code() == Exit::unavailable;
+    return refusal(error && !only_too_short ? *error : nothing_to_give(record_, rules_, request_, now_));
+  }
+
+  // The API has refused the stored token. It is replaced only if it is dead.
+  [[nodiscard]] Decision for_report() const {
+    const bool may_probe = rules_.has_probe && !was_probed();
+    const std::optional<Need> need = need_of_report(record_, rules_, request_);
+    // This step leaves time for the probe and for the replacement.
+    const Decision renewal =
+        need && !was_probed() ? step(*need, may_probe ? 2 * rules_.request_timeout : 0ms) : Decision{refuse};
+    if (renewal.action != refuse) return renewal;
+    if (may_probe) return {probe};
+    if (Decision plain = for_get(); plain.action != serve) return plain;
+    return refusal(renewal.obstacle && !is_alive() ? *renewal.obstacle : rejected_is_kept(rules_, request_));
+  }
+
+  [[nodiscard]] Decision for_tick() const {
+    if (request_.permission == Permission::none) return {serve};
+    std::optional<Need> need = need_of_tick(record_, rules_, request_, now_);
+    if (need && !may_send(*need)) need.reset();
+
+    Decision renewal{.need = need, .until = stay_until(record_, rules_, now_)};
+    if (!need) {
+      const Failure* failure = request_.eager ? nullptr : standing_failure(record_, request_.caller, now_);
+      if (failure != nullptr) return refusal(error_of(*failure, request_.caller, now_));
+    } else if (request_.renewal == Renewal::paused) {
+      const bool can_wait = serves(record_, now_, 5 * tick_interval);
+      return {can_wait ? serve : refuse, need, Error(Exit::busy, pause_notice(request_.holder))};
+    } else if (request_.renewal != Renewal::under_way) {
+      return step(*need);
+    }
+    return renewal;
+  }
+
+  [[nodiscard]] Decision for_force() const {
+    const std::optional<Need> need = need_of_force(rules_, request_);
+    return need ? step(*need) : Decision{serve};
+  }
+
+ private:
+  static Decision refusal(const Error& error) { return {.action = refuse, .obstacle = error}; }
+
+  [[nodiscard]] bool was_probed() const { return !record_.value.empty() && request_.probed == record_.value; }
+  [[nodiscard]] bool is_alive() const { return was_probed() && request_.probe.liveness == issuer::Liveness::alive; }
+  [[nodiscard]] bool may_send(const Need& need) const {
+    return request_.permission == Permission::all || !need.replaces(rules_);
+  }
+
+  // The next step toward a fetch. A reader is refused with no obstacle, since it is not expected to fetch.
+  [[nodiscard]] Decision step(const Need& need, Millis kept_back = 0ms) const {
+    if (request_.permission == Permission::none || request_.fetch_error) return {refuse, need, request_.fetch_error};
+    const Millis time_left = request_.time_left - kept_back;
+    if (request_.renewal == Renewal::paused) {
+      const Exit code = request_.purpose == Purpose::get ? Exit::unavailable : Exit::busy;
+      return {refuse, need, Error(code, pause_notice(request_.holder))};
+    }
+    if (request_.renewal == Renewal::under_way) {
+      return time_left > 0ms ? Decision{wait, need}
+                             : Decision{refuse, need, out_of_time("waiting for " + request_.holder)};
+    }
+
+    const StoreTime ready = std::max(ready_at(record_, request_.caller, need), now_);
+    std::optional<Error> obstacle = obstacle_to(need);
+    if (!obstacle && ready - now_ + rules_.request_timeout > time_left) {
+      obstacle = out_of_time("before the issuer could be asked again");
+    }
+    if (!obstacle && ready > now_) return {.action = wait, .need = need, .until = ready};
+    if (!obstacle) obstacle = over_budget(record_, rules_, need, now_);
+    if (!obstacle) return {.action = fetch, .need = need, .kept_back = kept_back};
+    // Another process may be fetching, and succeed where we cannot.
+    if (request_.renewal == Renewal::unknown) return {wait, need, obstacle, now_};
+    return {refuse, need, obstacle};
+  }
+
+  [[nodiscard]] std::optional<Error> obstacle_to(const Need& need) const {
+    if (!may_send(need)) {
+      return Error(Exit::unavailable,
+                   "a fetch could kill the token that other hosts use: it waits until Redis is back");
+    }
+    const Failure* failure = holding_back(record_, request_.caller, need, now_);
+    return failure != nullptr ? std::optional{error_of(*failure, request_.caller, now_)} : std::nullopt;
+  }
+
+  [[nodiscard]] bool waits_for_a_writer() const {
+    // The store may refuse this user's writes, which makes it a reader after all.
+    const bool is_reader = request_.permission == Permission::none ||
+                           (request_.fetch_error && request_.fetch_error->code() == Exit::config);
+    return is_reader && (request_.renewal == Renewal::unknown || request_.renewal == Renewal::under_way ||
+                         renewal_is_near(record_, rules_, now_));
+  }
+
+  [[nodiscard]] std::optional<StoreTime> next_look() const {
+    return request_.renewal == Renewal::unknown ? std::optional{now_} : std::nullopt;
+  }
+
+  const Record& record_;
+  const Rules& rules_;
+  const Request& request_;
+  StoreTime now_;
+};
+
+}  // namespace
+
+Decision decide(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
+  const Decider decider(record, rules, request, now);
+  if (request.purpose == Purpose::tick) return decider.for_tick();
+  if (request.purpose == Purpose::force) return decider.for_force();
+  const bool is_reported = !request.rejected.empty() && record.value == request.rejected && !record.is_dead();
+  return is_reported ? decider.for_report() : decider.for_get();
+}
+
+}  // namespace wxtoken::rules

@@ -1,0 +1,65 @@
+#include "rules/explain.hpp"
+
+#include <fmt/core.h>
+
+#include "rules/backoff.hpp"
+#include "rules/life.hpp"
+
+namespace wxtoken::rules {
+
+std::string shortfall(const Record& record, std::string_view noun, StoreTime now, Millis min_ttl) {
+  if (record.value.empty()) return fmt::format("no {} is stored", noun);
+  if (record.is_dead()) return fmt::format("the {} was found dead", noun);
+  if (is_in_doubt(record, now)) {
+    const std::string_view by = record.certainty.unsettled ? "a fetch whose outcome is unknown" : "another host";
+    return fmt::format("the {} may have been replaced by {}", noun, by);
+  }
+  if (!serves(record, now)) return fmt::format("the {} expired {} ago", noun, format_duration(now - record.expires_at));
+  return fmt::format("the {} is good for {}, less than the --min-ttl of {}", noun,
+                     format_duration(good_until(record) - now), format_duration(min_ttl));
+}
+
+const Failure* latest_failure(const Record& record, StoreTime now) {
+  if (record.failures.empty()) return nullptr;
+  const Failure& last = record.failures.back();
+  return is_outstanding(record, last) && is_current(last, now) ? &last : nullptr;
+}
+
+std::string pause_notice(const std::string& holder) {
+  return fmt::format("renewals are paused by {}; `wxtoken unlock --app APP --force` resumes them", holder);
+}
+
+Error nothing_to_give(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
+  std::string cause = shortfall(record, rules.noun, now, request.min_ttl);
+  if (!request.probe.why_unknown.empty() && is_in_doubt(record, now)) {
+    cause += fmt::format(", and the probe cannot tell ({})", request.probe.why_unknown);
+  }
+  if (serves(record, now)) return {Exit::unavailable, cause + ": ask for less"};
+  if (record.is_dead() && request.cannot_write) {
+    return {Exit::unavailable, cause +
+                                   ", and this user cannot write that down: pipe `wxtoken get` into `wxtoken get "
+                                   "--rejected -` on a host that has the secret"};
+  }
+  if (const Failure* failure = latest_failure(record, now)) {
+    return {Exit::unavailable,
+            fmt::format("{}; the last fetch, on {}, failed: {}", cause, failure->caller.host, failure->message)};
+  }
+  return {Exit::unavailable, cause + ": run `wxtoken refresh` on a host that has the secret"};
+}
+
+Error rejected_is_kept(const Rules& rules, const Request& request) {
+  if (request.probe.liveness == issuer::Liveness::alive) {
+    return {Exit::unavailable, fmt::format("the rejected {} still works, so it is kept: look for another cause, or run "
+                                           "`wxtoken refresh --force APP`",
+                                           rules.noun)};
+  }
+  std::string why = request.probe.why_unknown;
+  if (why.empty()) {
+    why = request.permission == Permission::none ? "this host has no secret" : "the issuer has just returned it again";
+  }
+  return {
+      Exit::unavailable,
+      fmt::format("the rejected {} cannot be shown to be dead, so it is kept ({}): try again later", rules.noun, why)};
+}
+
+}  // namespace wxtoken::rules

@@ -1,0 +1,40 @@
+// How long a stored token can be used, and when it is due. Pure functions of its record and the store's clock.
+#pragma once
+
+#include "rules/record.hpp"
+#include "rules/rules.hpp"
+
+namespace wxtoken::rules {
+
+// The timer runs this often, and may be this late.
+constexpr Millis tick_interval = 1min;
+constexpr Millis tick_jitter = 5s;
+
+// Two counts of a lifetime that differ by less than this may mean the same end.
+constexpr Millis extension_proof = 2s;
+
+// A little before it expires, since a token that is printed must last until the caller has used it.
+StoreTime usable_until(const Record& record);
+
+// Until when the token works without any doubt. Zero if there is none, or it is dead.
+StoreTime certain_until(const Record& record);
+
+// The same, or for as long as the last probe vouches for it.
+StoreTime good_until(const Record& record);
+
+// Whether `get` may print it.
+bool serves(const Record& record, StoreTime now, Millis min_ttl = 0ms);
+
+// Whether only a doubt stands in the way, which the probe could lift.
+bool is_in_doubt(const Record& record, StoreTime now);
+
+// When the timer should next ask the issuer about a sound token.
+StoreTime due_at(const Record& record, const Rules& rules);
+
+// Whether the timer has missed its moment by so much that it must have stopped or be failing.
+bool is_overdue(const Record& record, const Rules& rules, StoreTime now);
+
+// From when the issuer can return the unchanged token only if it has extended its life.
+StoreTime extension_proven_at(const Record& record);
+
+}  // namespace wxtoken::rules

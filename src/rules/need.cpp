@@ -1,0 +1,105 @@
+#include "rules/need.hpp"
+
+#include <algorithm>
+
+#include "rules/life.hpp"
+
+namespace wxtoken::rules {
+namespace {
+
+// Our count of a lifetime starts before the issuer's, so the token really ends a little later.
+constexpr Millis count_error = 250ms;
+
+Millis last_moments(const Record& record) { return record.scaled(30s, 10); }
+
+bool renews_only_at_its_end(const Rules& rules) { return rules.refetch == Refetch::same && rules.window == 0ms; }
+
+// The earliest that asking can yield the successor of a token that has run out.
+StoreTime successor_at(const Record& record, const Rules& rules) {
+  if (record.asked_at >= record.expires_at)
+    return std::min(record.asked_at + extension_proof, extension_proven_at(record));
+  const bool just_refused = record.asked_at >= usable_until(record);
+  return renews_only_at_its_end(rules) || just_refused ? record.expires_at + count_error : StoreTime{};
+}
+
+std::optional<Need> need_of_repair(const Record& record, const Rules& rules, StoreTime now) {
+  if (record.value.empty()) return Need{"missing"};
+  if (now >= usable_until(record)) return Need{"expired", successor_at(record, rules)};
+  if (!record.is_dead()) return std::nullopt;
+  // A forced call is scarce, so it comes only after a plain one has returned the dead token again.
+  const bool asked_in_vain = record.asked_at >= record.dead_at && !record.certainty.unsettled;
+  return Need{.reason = "dead", .forced = rules.can_force && asked_in_vain, .reported = true};
+}
+
+// A new token is worth asking for only where it can live longer, and not over and over.
+std::optional<Need> need_of_min_ttl(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
+  if (record.issued_at >= request.since) return std::nullopt;
+  if (rules.refetch != Refetch::same) {
+    const bool can_help = request.min_ttl < record.lifetime() && now - record.asked_at >= last_moments(record);
+    return can_help ? std::optional{Need{"min-ttl"}} : std::nullopt;
+  }
+  const StoreTime window_opens = record.expires_at - rules.window + count_error;
+  if (record.asked_at >= std::max(request.since, window_opens)) return std::nullopt;
+  return Need{"min-ttl", std::max(window_opens, record.asked_at + report_spacing)};
+}
+
+}  // namespace
+
+std::optional<Need> need_of_get(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
+  if (auto need = need_of_repair(record, rules, now)) return need;
+  const bool enough = serves(record, now, request.min_ttl);
+  // A second attempt would end the certainty that the token still has.
+  if (record.certainty.unsettled) return enough ? std::nullopt : std::optional{Need{"unsettled"}};
+  const StoreTime ending = record.expires_at - last_moments(record);
+  if (now >= ending && record.asked_at < ending) return Need{"ending"};
+  return enough ? std::nullopt : need_of_min_ttl(record, rules, request, now);
+}
+
+std::optional<Need> need_of_tick(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
+  std::optional<Need> need = need_of_repair(record, rules, now);
+  const bool same = rules.refetch == Refetch::same;
+  if (need) {
+    need->reported = false;  // the timer has a pace of its own
+  } else if (record.certainty.unsettled) {
+    need = Need{"unsettled"};
+  } else if (record.asked_at < request.since && (now >= due_at(record, rules) || (request.eager && same))) {
+    need = Need{same ? "re-ask" : "due"};
+  }
+  if (need && request.eager) need->heed_from = request.since;
+  return need;
+}
+
+std::optional<Need> need_of_force(const Rules& rules, const Request& request) {
+  if (request.stored) return std::nullopt;
+  return Need{.reason = "forced", .forced = rules.can_force, .manual = true, .heed_from = request.since};
+}
+
+std::optional<Need> need_of_report(const Record& record, const Rules& rules, const Request& request) {
+  const StoreTime since = request.since;
+  if (record.asked_at > since) return std::nullopt;
+  if (rules.refetch == Refetch::same) {
+    if (record.rechecked_at > record.issued_at && since < record.rechecked_at + rules.reask_after_report)
+      return std::nullopt;
+    return Need{
+        .reason = "rejected", .not_before = std::max(record.asked_at + report_spacing, since + 1ms), .rechecks = true};
+  }
+  if (rules.has_probe) return std::nullopt;
+  return Need{.reason = "rejected", .not_before = since + 1ms, .reported = true};
+}
+
+std::optional<StoreTime> stay_until(const Record& record, const Rules& rules, StoreTime now) {
+  const bool ends_first = serves(record, now) && record.expires_at < now + tick_interval + tick_jitter;
+  if (!renews_only_at_its_end(rules) || !ends_first) return std::nullopt;
+  return record.expires_at;
+}
+
+bool renewal_is_near(const Record& record, const Rules& rules, StoreTime now) {
+  constexpr Millis slack = 1s;
+  const auto about_to_retry = [&](const Failure& failure) {
+    return failure.streak > 0 && now < std::max(failure.retry_at, record.certainty.quiet_until) + slack;
+  };
+  const bool at_its_end = now >= usable_until(record) && now < extension_proven_at(record) + slack;
+  return (renews_only_at_its_end(rules) && at_its_end) || std::ranges::any_of(record.failures, about_to_retry);
+}
+
+}  // namespace wxtoken::rules

@@ -1,0 +1,42 @@
+#include "tick/force.hpp"
+
+#include <fmt/core.h>
+
+#include "token/source.hpp"
+
+namespace wxtoken::tick {
+namespace {
+
+std::string fate_of(const rules::Record& old, const rules::Rules& rules, StoreTime now) {
+  const bool adds = rules.refetch == rules::Refetch::adds;
+  if (old.value.empty() && adds) return "any older token works until it expires";
+  Millis lives = old.value.empty() ? rules.overlap : std::max(old.expires_at - now, 0ms);
+  if (!adds) lives = std::min(lives, rules.overlap);
+  if (lives == 0ms || old.is_dead()) return "the old token no longer works";
+  const std::string fate = fmt::format("the old token works for up to {} more", format_duration(lives));
+  return rules.can_force ? fate + "; to end it sooner, run this again in 30s" : fate;
+}
+
+}  // namespace
+
+std::string force(token::Connections& connections, const token::Credential& credential) {
+  if (!credential.renewed_here) {
+    throw Error(Exit::config, "this host names no secret for the app, so it is a reader: run this where the secret is");
+  }
+  token::Outcome outcome = token::Source(connections, credential).run({rules::Purpose::force});
+  if (outcome.error) throw Error(*outcome.error);
+  if (outcome.after.record.value == outcome.before.record.value) {
+    throw Error(Exit::unavailable,
+                fmt::format("the issuer returned the same token, so nothing was replaced: {}",
+                            credential.rules.can_force ? "forced refreshes must be 30 s apart, and 20 a day at most"
+                                                       : "it has no forced refresh, so reset the secret instead"));
+  }
+  if (outcome.outage) outcome.output_errors.push_back(as_error(Outage(*outcome.outage)));
+  // Whoever took this for a failed replacement would force another.
+  if (const auto& errors = outcome.output_errors; !errors.empty()) {
+    throw Error(errors.front().code(), fmt::format("the token was replaced, but {}", errors.front().what()));
+  }
+  return fate_of(outcome.before.record, credential.rules, outcome.after.now());
+}
+
+}  // namespace wxtoken::tick

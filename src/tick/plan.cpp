@@ -1,0 +1,80 @@
+#include "tick/plan.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "rules/life.hpp"
+#include "token/executor.hpp"
+#include "token/request_lock.hpp"
+
+namespace wxtoken::tick {
+namespace {
+
+using rules::Decision;
+using token::CredentialState;
+
+bool fetches(const Decision& step) { return step.need && !step.obstacle; }
+
+std::string intention(const CredentialState& state, const Decision& step) {
+  const token::Credential& credential = *state.credential;
+  const auto& [record, at] = state.seen;
+  if (step.obstacle) return fmt::format("would not fetch: {}", step.obstacle->what());
+  if (!credential.renewed_here) return "would not fetch: this host has no secret, and only keeps its copy";
+  if (step.need) {
+    const bool kills = step.need->replaces(credential.rules) && !record.value.empty();
+    return fmt::format("would fetch ({}){}", step.need->reason, kills ? ", replacing the stored token" : "");
+  }
+  if (step.until)
+    return fmt::format("would wait {} for it to end, and fetch then", format_duration(*step.until - at.now));
+  return fmt::format("fresh; due in {}", format_duration(due_at(record, credential.rules) - at.now));
+}
+
+std::string intention(const token::OutputState& output, const token::Seen& seen, const Decision& step) {
+  using enum sink::Standing;
+  const std::string name = output.sink->name();
+  if (output.error) return fmt::format("would not publish to {}: {}", name, output.error->what());
+  const sink::Standing standing = standing_of(output, seen);
+  if (standing == other_encoding) return "would not publish to " + name + ", which holds another encoding";
+  if (standing == dead && !fetches(step)) return "would remove the dead token from " + name;
+  const std::string writes = "would publish to " + name;
+  if (standing == other_token) return writes + ", over another program's token";
+  if (standing == dead) return writes + ", over the dead token";
+  if (standing == current) return writes + ", if the fetch brings a new value";
+  return writes + (standing == missing ? ", which is missing" : ", which is out of date");
+}
+
+}  // namespace
+
+Decision first_step(token::Connections& connections, const CredentialState& state, rules::Request request) {
+  const token::Credential& credential = *state.credential;
+  std::optional<Error> error = state.error;
+  if (!error)
+    error =
+        error_from([&] { identify(request, connections.process(), credential, *connections.issuer_of(credential)); });
+  if (error) return {.action = rules::Action::refuse, .obstacle = error};
+  request.since = state.seen.now();
+  token::note_renewal(request, state.renewal);
+  return decide(state.seen.record, credential.rules, request, state.seen.now());
+}
+
+std::string dry_run(token::Connections& connections, const token::Catalog& catalog, const rules::Request& request) {
+  store::Store& shared = connections.database(std::nullopt);
+  std::vector<CredentialState> states = survey(connections, shared, catalog);
+  add_renewals(shared, states);
+  std::string text;
+  for (const CredentialState& state : states) {
+    // --force is for the apps' own tokens.
+    const Decision step = first_step(connections, state,
+                                     state.credential->parent && request.purpose == rules::Purpose::force
+                                         ? rules::Request{rules::Purpose::tick}
+                                         : request);
+    const auto say = [&](const std::string& what) { text += printable(state.credential->name + ": " + what) + "\n"; };
+    say(intention(state, step));
+    for (const token::OutputState& output : state.outputs) {
+      if (!state.error && (fetches(step) || needs_work(output, state.seen))) say(intention(output, state.seen, step));
+    }
+  }
+  return text;
+}
+
+}  // namespace wxtoken::tick

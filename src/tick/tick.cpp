@@ -1,0 +1,170 @@
+#include "tick/tick.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "rules/life.hpp"
+#include "tick/plan.hpp"
+#include "tick/worker_pool.hpp"
+#include "token/source.hpp"
+
+namespace wxtoken::tick {
+namespace {
+
+using token::Connections;
+using token::Credential;
+
+// What has not begun by then is left to the next tick, so that ticks do not pile up.
+constexpr Millis last_start = 55s;
+
+// A credential that needs attention.
+struct Work {
+  const Credential* credential;
+  token::Findings findings;
+  std::vector<const Work*> children;
+
+  // Credentials that have been failing may be slow too, so they come last. Otherwise the most urgent comes first.
+  [[nodiscard]] std::pair<bool, StoreTime> rank() const {
+    if (findings.shared == nullptr) return {};
+    const rules::Record& record = findings.shared->seen.record;
+    return {!record.failures.empty(), good_until(record)};
+  }
+};
+
+class Tick {
+ public:
+  Tick(Connections& connections, bool eager, const Observer& observer)
+      : connections_(connections), request_{.purpose = rules::Purpose::tick, .eager = eager}, observer_(observer) {}
+
+  void run(const token::Catalog& catalog) {
+    find_work(catalog);
+    std::ranges::stable_sort(work_, {}, &Work::rank);
+    std::map<const Credential*, Work*> by_credential;
+    for (Work& work : work_) by_credential[work.credential] = &work;
+    for (const Work& work : work_) {
+      const auto parent = by_credential.find(work.credential->parent.get());
+      if (parent == by_credential.end()) {
+        schedule(work, /*parent_failed=*/false);
+      } else {
+        parent->second->children.push_back(&work);
+      }
+    }
+    pool_.run(connections_, work_.size());
+    report_the_rest();
+  }
+
+ private:
+  // Also brings the copies of idle credentials up to date. A tick always tries Redis, whatever the breaker says.
+  void find_work(const token::Catalog& catalog) {
+    std::vector<token::LocalCopy> copies;
+    if (store::Store* store = connections_.copies()) {
+      for (const auto& credential : catalog) copies.emplace_back(*store, *credential);
+    }
+    store::Breaker* breaker = connections_.breaker();
+    try {
+      states_ = survey(connections_, connections_.database(std::nullopt), catalog);
+      if (breaker != nullptr) breaker->note_success();
+    } catch (const Outage& outage) {
+      outage_ = outage.what();
+      if (breaker != nullptr) breaker->note_failure(*outage_);
+    }
+    for (std::size_t i = 0; i < catalog.size(); ++i) {
+      token::LocalCopy* copy = copies.empty() ? nullptr : &copies[i];
+      if (!outage_ && settle_if_idle(states_[i], copy)) continue;
+      work_.push_back({catalog[i].get(), {.shared = outage_ ? nullptr : &states_[i], .outage = outage_}});
+      if (copy != nullptr) work_.back().findings.copy.emplace(std::move(*copy));
+    }
+  }
+
+  bool settle_if_idle(const token::CredentialState& state, token::LocalCopy* copy) {
+    const auto is_current = [&](const token::OutputState& output) { return !needs_work(output, state.seen); };
+    if (!first_step(connections_, state, request_).is_idle() || !std::ranges::all_of(state.outputs, is_current))
+      return false;
+    if (copy != nullptr) {
+      if (informed(state.seen.record, copy->knowledge(), state.seen.now())) return false;
+      copy->mirror(state.seen, /*note_check=*/true);
+    }
+    connections_.process().log.about(state.credential->name).step("fresh");
+    return true;
+  }
+
+  void schedule(const Work& work, bool parent_failed) {
+    pool_.add(*work.credential, [this, &work, parent_failed](Connections& connections) {
+      const bool in_time = connections.system().now() < started_ + last_start;
+      // Children mostly fail because their parent does, and one line says that.
+      const bool failed = in_time && !renew(connections, *work.credential, work.findings, /*quiet=*/parent_failed);
+      for (const Work* child : work.children) schedule(*child, failed);
+      const std::scoped_lock lock(mutex_);
+      if (!in_time) ++skipped_;
+      observer_.progressed(++done_, work_.size());
+    });
+  }
+
+  // Without findings, it has come back for a token that was about to end.
+  bool renew(Connections& connections, const Credential& credential, const std::optional<token::Findings>& findings,
+             bool quiet) {
+    token::Outcome outcome;
+    try {
+      token::Source source(connections, credential, std::nullopt, findings.value_or(token::Findings{}));
+      outcome = source.run(findings ? request_ : rules::Request{rules::Purpose::tick});
+    } catch (const Outage& outage) {
+      outcome.outage = outage.what();
+    }
+    if (findings && outcome.come_back) {
+      const auto again = [this, &credential](Connections& later) { renew(later, credential, std::nullopt, false); };
+      pool_.add(credential, again, *outcome.come_back);
+    }
+
+    const std::scoped_lock lock(mutex_);
+    if (!outage_) outage_ = outcome.outage;
+    if (outcome.error && !quiet) {
+      observer_.failed(credential.named(*outcome.error));
+      outage_was_named_ = outage_was_named_ || outcome.from_copy;
+    } else if (!outcome.error && !outcome.output_errors.empty()) {
+      observer_.failed(credential.named(summary_of(outcome.output_errors)));
+    }
+    return !outcome.error;
+  }
+
+  static Error summary_of(const std::vector<Error>& errors) {
+    if (errors.size() == 1) return errors.front();
+    return {errors.front().code(), fmt::format("{} ({} more keys failed: see `wxtoken refresh --dry-run`)",
+                                               errors.front().what(), errors.size() - 1)};
+  }
+
+  void report_the_rest() {
+    if (skipped_ > 0) {
+      observer_.failed(Error(Exit::unavailable, fmt::format("{} apps were left for the next tick, as this one ran out "
+                                                            "of time: see `wxtoken status` for the slow issuer",
+                                                            skipped_)));
+    }
+    if (!outage_ || outage_was_named_) return;
+    observer_.failed(connections_.copies() != nullptr
+                         ? Error(Exit::unavailable, *outage_ + "; `get` serves this host's copies until it is back")
+                         : as_error(Outage(*outage_)));
+  }
+
+  Connections& connections_;
+  rules::Request request_;
+  const Observer& observer_;
+  LocalTime started_ = connections_.system().now();
+  std::vector<token::CredentialState> states_;
+  std::vector<Work> work_;
+  WorkerPool pool_;
+
+  std::mutex mutex_;  // for the observer and all below
+  std::optional<std::string> outage_;
+  bool outage_was_named_ = false;
+  std::size_t done_ = 0;
+  std::size_t skipped_ = 0;
+};
+
+}  // namespace
+
+void run(Connections& connections, const token::Catalog& catalog, bool eager, const Observer& observer) {
+  Tick(connections, eager, observer).run(catalog);
+}
+
+}  // namespace wxtoken::tick

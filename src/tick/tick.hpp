@@ -1,0 +1,18 @@
+#pragma once
+
+#include "token/connections.hpp"
+
+namespace wxtoken::tick {
+
+// Called from any thread, one call at a time.
+struct Observer {
+  std::function<void(const Error&)> failed;
+  std::function<void(std::size_t done, std::size_t total)> progressed;
+};
+
+// One run of the timer: renews and publishes what is due, and keeps the host's copies current. Many credentials are
+// worked on at once, each after its parent. A failure goes to the observer and stops no other. So does an outage of
+// Redis, once, after the work that can be done without it. `eager` is `refresh --now`.
+void run(token::Connections& connections, const token::Catalog& catalog, bool eager, const Observer& observer);
+
+}  // namespace wxtoken::tick

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/error.hpp"
+#include "issuer/account.hpp"
+#include "rules/rules.hpp"
+#include "sink/sink.hpp"
+#include "store/keys.hpp"
+
+namespace wxtoken::token {
+
+// One value that an issuer grants and that expires, such as a token or a ticket.
+struct Credential {
+  std::string name;  // "shop" or "shop/jsapi"
+  std::string app;
+  std::string kind;  // "access_token" or "jsapi"
+  store::CredentialKeys keys;
+  rules::Rules rules;
+
+  const issuer::Account* account = nullptr;
+  const issuer::Grant* grant = nullptr;
+  std::shared_ptr<const Credential> parent;  // if fetching this one takes that one's value, in place of a secret
+  bool renewed_here = false;                 // by `refresh` on this host
+  std::vector<std::shared_ptr<const sink::Sink>> outputs;
+
+  [[nodiscard]] Error named(const Error& error) const { return {error.code(), name + ": " + error.final_word()}; }
+
+  template <class Work>
+  [[nodiscard]] auto naming_errors(const Work& work) const {
+    try {
+      return work();
+    } catch (const Error& error) {
+      throw named(error);
+    }
+  }
+};
+
+using CredentialPtr = std::shared_ptr<const Credential>;
+
+// Credentials as a tree: each comes after its parent.
+using Catalog = std::vector<CredentialPtr>;
+
+}  // namespace wxtoken::token

@@ -1,0 +1,111 @@
+#include "token/executor.hpp"
+
+#include "rules/need.hpp"
+#include "token/fetch.hpp"
+#include "token/probe.hpp"
+#include "token/request_lock.hpp"
+#include "token/source.hpp"
+
+namespace wxtoken::token {
+namespace {
+
+using rules::Action;
+using rules::Decision;
+
+class Executor {
+ public:
+  Executor(const Context& context, rules::Request& request)
+      : context_(context),
+        records_(context.records),
+        request_(request),
+        lock_(context.connections, records_, context.credential, context.credential.keys.renewal, "renewal") {}
+
+  Decision run() {
+    while (true) {
+      request_.time_left = context_.time_left();
+      request_.cannot_write = records_.is_amended();
+      const Seen& seen = records_.seen();
+      Decision decision = decide(seen.record, context_.rules(), request_, seen.now());
+      switch (decision.action) {
+        case Action::serve:
+          if (decision.need && !request_.holder.empty()) context_.log.step("busy", {{"holder", request_.holder}});
+          return decision;
+        case Action::refuse:
+          throw Error(decision.obstacle.value());
+        case Action::wait:
+          records_.nap(decision.until ? *decision.until - seen.now() : Millis::max());
+          look();
+          break;
+        case Action::fetch:
+          request_.fetch_error = error_from([&] { fetch_under_lock(decision); });
+          if (request_.fetch_error) look();
+          break;
+        case Action::probe:
+          request_.probed = seen.record.value;
+          request_.probe = probe(context_, request_.since, request_.rejected.empty() ? 0ms : rules::report_spacing);
+          break;
+      }
+    }
+  }
+
+ private:
+  void look() {
+    lock_.look();
+    note_renewal(request_, lock_.seen());
+  }
+
+  void fetch_under_lock(const Decision& decision) {
+    // Getting the parent's value may take longer than the lease, so it is a step of its own.
+    if (context_.credential.parent && parent_value_.empty()) return ask_parent();
+    request_.tried = true;
+    if (!lock_.try_take()) return note_renewal(request_, lock_.seen());
+    context_.log.step("lock");
+
+    FetchResult result;
+    try {
+      context_.issuer.prepare();
+      result = fetch(
+          context_, {decision.need.value(), request_.caller, parent_value_, lock_.now(), lock_.seen(),
+                     context_.deadline - decision.kept_back - context_.rules().request_timeout, !parent_was_reported_});
+    } catch (const Error&) {
+      lock_.release();
+      throw;
+    }
+    lock_.release();
+    request_.renewal = rules::Renewal::free;
+    request_.stored = request_.stored || result.stored;
+    if (result.event) records_.note(*result.event);
+    if (result.trouble && result.trouble->dead_token && !std::exchange(parent_was_reported_, true)) ask_parent();
+  }
+
+  // If we have a value already, the issuer has refused it.
+  void ask_parent() {
+    Source parent(context_.connections, *context_.credential.parent, context_.deadline);
+    parent_value_ = parent.get({.rejected = parent_value_}).value;
+  }
+
+  const Context& context_;
+  RecordStore& records_;
+  rules::Request& request_;
+  RequestLock lock_;
+  Secret parent_value_;
+  bool parent_was_reported_ = false;
+};
+
+}  // namespace
+
+Decision execute(const Context& context, rules::Request& request) { return Executor(context, request).run(); }
+
+void identify(rules::Request& request, const Process& process, const Credential& credential, issuer::Issuer& issuer,
+              rules::Permission most) {
+  const bool is_get = request.purpose == rules::Purpose::get;
+  // `get` may fetch wherever it can have the parent's value.
+  const bool may_fetch = credential.renewed_here || (is_get && credential.parent);
+  request.permission = may_fetch ? most : rules::Permission::none;
+  if (request.permission == rules::Permission::none) return;
+  const auto error = error_from([&] { request.caller = {process.host, issuer.secret_digest()}; });
+  if (error && !is_get) throw Error(*error);
+  if (error) request.permission = rules::Permission::none;
+}
+
+}  // namespace wxtoken::token

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "rules/history.hpp"
+#include "rules/transitions.hpp"
+#include "store/record_key.hpp"
+#include "token/connections.hpp"
+
+namespace wxtoken::token {
+
+using Seen = store::Seen<rules::Record>;
+
+// One command's access to one credential's record and history in one store.
+class RecordStore {
+ public:
+  RecordStore(Connections& connections, const Credential& credential, store::Store& store, rules::Knowledge knowledge);
+
+  // Each read also passes this host's knowledge on to the fleet. Where that is refused, the result still reflects it.
+  const Seen& read();
+  // Also reads `other_key`, first and in the same round trip.
+  std::optional<store::Snapshot> read_with(const std::string& other_key);
+  // Starts from what was read `age` ago. Each write checks that it still holds.
+  void adopt(Seen seen, Millis age);
+  // Reads a replica, if there is one and it does not contradict what this host knows.
+  bool peek();
+
+  // As of the last read or write.
+  [[nodiscard]] const Seen& seen() const { return seen_; }
+  // The store's clock, going by that. It errs early.
+  [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
+  [[nodiscard]] bool is_adopted() const { return adopted_; }
+  // Whether `seen` holds knowledge which the store refused to take.
+  [[nodiscard]] bool is_amended() const { return amended_; }
+
+  bool swap(rules::Record next, store::Durability durability);
+
+  // Applies `change` as RecordKey::update does. It starts from the last read, which saves a round trip.
+  template <class Change>
+  bool update(const Change& change, store::Durability durability = store::Durability::relaxed) {
+    while (const std::optional<rules::Record> next = change(seen_.record, now())) {
+      if (swap(*next, durability)) return true;
+    }
+    return false;
+  }
+
+  // For a token that was fetched but could not be stored.
+  void keep_unsaved(Seen seen);
+  void remember_dead(const Secret& token) { knowledge_.dead = token.fingerprint(); }
+  // The best that this command knows, for the local copy. A record that the store lacks has no snapshot value.
+  [[nodiscard]] Seen best_known() const;
+
+  // Adds to the history, with the time, host and trace id. It never fails the work that it records.
+  void note(rules::Event event);
+
+  // Sleeps between two looks at the store: briefly at first, and never longer than `limit`.
+  void nap(Millis limit = Millis::max());
+
+  [[nodiscard]] store::Store& store() const { return store_; }
+
+ private:
+  void share_knowledge();
+
+  const Process& process_;
+  System& system_;
+  const Credential& credential_;
+  store::Store& store_;
+  store::RecordKey<rules::Record> key_;
+  rules::Knowledge knowledge_;
+  Seen seen_;
+  LocalTime seen_at_;
+  bool adopted_ = false;
+  bool amended_ = false;
+  std::optional<Seen> unsaved_;
+  Millis nap_ = 5ms;
+};
+
+}  // namespace wxtoken::token

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "rules/decide.hpp"
+#include "token/local_copy.hpp"
+#include "token/survey.hpp"
+
+namespace wxtoken::token {
+
+struct Wanted {
+  Millis min_ttl{};
+  Secret rejected;     // that the API refused, if not empty
+  bool local = false;  // do not ask Redis while the copy is certain
+};
+
+struct Token {
+  Secret value;
+  StoreTime expires_at;
+  Millis expires_in{};
+  bool from_copy = false;
+};
+
+// What came of one request.
+struct Outcome {
+  Seen before;
+  Seen after;
+  bool from_copy = false;
+  std::optional<Error> error;
+  std::vector<Error> output_errors;
+  std::optional<std::string> outage;   // of the shared store, if it met one
+  std::optional<LocalTime> come_back;  // for a tick: the token would lapse before the next one
+};
+
+// What a tick has found out before it turns to one credential.
+struct Findings {
+  std::optional<LocalCopy> copy;
+  const CredentialState* shared = nullptr;  // read after the copy
+  std::optional<std::string> outage;
+};
+
+// Where one command gets one credential, under one deadline. It works on the shared store, and keeps the host's copy
+// and the outputs in step. While the shared store is down, it does the same work on the copy.
+class Source {
+ public:
+  Source(Connections& connections, const Credential& credential, std::optional<LocalTime> deadline = std::nullopt,
+         Findings findings = {});
+
+  // Throws only an Outage for which this host has no copy.
+  Outcome run(const rules::Request& request);
+
+  // A token that works. Any failure is thrown.
+  Token get(const Wanted& wanted);
+
+ private:
+  Outcome on_shared(const rules::Request& request);
+  Outcome on_copy(const rules::Request& request, rules::Permission most, rules::Knowledge knowledge);
+  void work(const Context& context, rules::Request& request, rules::Permission most, Outcome& outcome);
+  void update_outputs(const Context& context, const rules::Request& request, Outcome& outcome);
+  [[nodiscard]] bool suffices(const Seen& seen, rules::Request request) const;
+
+  Connections& connections_;
+  const Credential& credential_;
+  Findings findings_;
+  LocalTime deadline_;
+  Log log_;
+  std::unique_ptr<issuer::Issuer> issuer_;
+  std::optional<LocalCopy> copy_;
+  std::string known_dead_;  // in case the copy could not be told
+  bool copy_in_step_ = false;
+  bool note_check_ = false;
+};
+
+}  // namespace wxtoken::token

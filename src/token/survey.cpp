@@ -1,0 +1,93 @@
+#include "token/survey.hpp"
+
+#include <map>
+
+namespace wxtoken::token {
+namespace {
+
+// The keys to read in one database, and the outputs that the first of them belong to.
+struct Batch {
+  std::vector<std::string> keys;
+  std::vector<OutputState*> outputs;
+};
+
+using Snapshots = std::vector<std::optional<store::Snapshot>>;
+
+void take_output(Connections& connections, OutputState& output, std::optional<store::Snapshot> snapshot) {
+  output.error = error_from([&] { output.held = snapshot ? std::move(*snapshot) : output.sink->read(connections); });
+}
+
+void read_other_database(Connections& connections, store::Store& store, const Batch& batch) {
+  Snapshots snapshots;
+  const std::optional<Error> refusal = error_from([&] { snapshots = store.read_many(batch.keys); });
+  for (std::size_t i = 0; i < batch.outputs.size(); ++i) {
+    batch.outputs[i]->error = refusal;
+    if (!refusal) take_output(connections, *batch.outputs[i], std::move(snapshots[i]));
+  }
+}
+
+// Reads the records after `keys`, in the same round trip. Returns what those hold.
+Snapshots read_records(store::Store& store, std::vector<CredentialState>& states, std::vector<std::string> keys) {
+  const std::size_t first = keys.size();
+  for (const CredentialState& state : states) keys.push_back(state.credential->keys.record);
+  Snapshots snapshots = store.read_many(keys);
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    const store::RecordKey<rules::Record> key(store, keys[first + i]);
+    states[i].error = error_from([&] { key.absorb(states[i].seen, std::move(snapshots[first + i])); });
+  }
+  return snapshots;
+}
+
+}  // namespace
+
+std::vector<CredentialState> unread(const Catalog& catalog) {
+  std::vector<CredentialState> states(catalog.size());
+  for (std::size_t i = 0; i < catalog.size(); ++i) states[i].credential = catalog[i];
+  return states;
+}
+
+std::vector<CredentialState> survey_records(store::Store& store, const Catalog& catalog) {
+  std::vector<CredentialState> states = unread(catalog);
+  read_records(store, states, {});
+  return states;
+}
+
+std::vector<CredentialState> survey(Connections& connections, store::Store& shared, const Catalog& catalog) {
+  std::vector<CredentialState> states = unread(catalog);
+  std::map<std::optional<std::int64_t>, Batch> batches;
+  for (CredentialState& state : states) {
+    for (const auto& sink : state.credential->outputs) state.outputs.push_back({sink.get()});
+    for (OutputState& output : state.outputs) {
+      std::optional<sink::StoreKey> key;
+      if (!best_effort([&] { key = output.sink->store_key(); }) || !key) {
+        take_output(connections, output, std::nullopt);
+        continue;
+      }
+      batches[key->db].keys.push_back(std::move(key->name));
+      batches[key->db].outputs.push_back(&output);
+    }
+  }
+  for (const auto& [db, batch] : batches) {
+    if (db) read_other_database(connections, connections.database(db), batch);
+  }
+  Batch& own = batches[std::nullopt];
+  Snapshots snapshots = read_records(shared, states, std::move(own.keys));
+  const LocalTime read_at = connections.system().now();
+  for (CredentialState& state : states) state.read_at = read_at;
+  for (std::size_t i = 0; i < own.outputs.size(); ++i)
+    take_output(connections, *own.outputs[i], std::move(snapshots[i]));
+  return states;
+}
+
+void add_renewals(store::Store& store, std::vector<CredentialState>& states) {
+  std::vector<std::string> keys;
+  keys.reserve(states.size());
+  for (const CredentialState& state : states) keys.push_back(state.credential->keys.renewal.lease);
+  auto leases = store::read_each<lock::Lease>(store, keys);
+  for (std::size_t i = 0; i < states.size(); ++i) {
+    if (!states[i].error) states[i].error = leases[i].error;
+    states[i].renewal = std::move(leases[i].seen);
+  }
+}
+
+}  // namespace wxtoken::token

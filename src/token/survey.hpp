@@ -1,0 +1,33 @@
+// Reads how many credentials stand, in a few round trips however many there are. Nothing here writes to the store.
+#pragma once
+
+#include "lock/lease.hpp"
+#include "token/outputs.hpp"
+
+namespace wxtoken::token {
+
+// How one credential stands, before anything is done about it.
+struct CredentialState {
+  CredentialPtr credential;
+  Seen seen;
+  std::optional<Error> error;        // why its record or its renewal lock cannot be read
+  std::vector<OutputState> outputs;  // only from `survey`
+  store::Seen<lock::Lease> renewal;  // only after `add_renewals`
+  LocalTime read_at;
+
+  [[nodiscard]] bool is_locked() const { return renewal.record.held(renewal.now()); }
+  [[nodiscard]] bool is_paused() const { return renewal.record.held_by_hand(renewal.now()); }
+};
+
+// States of which nothing is known.
+std::vector<CredentialState> unread(const Catalog& catalog);
+
+// The records in `store`, which may be the host's copies.
+std::vector<CredentialState> survey_records(store::Store& store, const Catalog& catalog);
+
+// The outputs, and after them the records in the shared store.
+std::vector<CredentialState> survey(Connections& connections, store::Store& shared, const Catalog& catalog);
+
+void add_renewals(store::Store& store, std::vector<CredentialState>& states);
+
+}  // namespace wxtoken::token
