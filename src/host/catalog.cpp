@@ -1,6 +1,6 @@
 #include "host/catalog.hpp"
 
-#include "sink/redis_key.hpp"
+#include "host/outputs.hpp"
 
 namespace wxtoken::host {
 namespace {
@@ -9,25 +9,20 @@ namespace {
 std::shared_ptr<token::Credential> describe(const config::Config& config, const config::App& app,
                                             const std::string& kind) {
   const issuer::Grant& grant = *app.account.provider->grant(kind);
-  auto credential =
-      std::make_shared<token::Credential>(token::Credential{.app = app.name,
-                                                            .rules = {.noun = grant.noun,
-                                                                      .refetch = grant.refetch,
-                                                                      .overlap = grant.overlap,
-                                                                      .window = grant.window,
-                                                                      .reask = grant.reask,
-                                                                      .reask_after_report = grant.reask_after_report,
-                                                                      .can_force = grant.forced.has_value(),
-                                                                      .trust_copy = app.trust_copy,
-                                                                      .request_timeout = config.http.timeout},
-                                                            .account = &app.account,
-                                                            .grant = &grant,
-                                                            .renewed_here = app.account.secret.named()});
-  for (const sink::Target& target : app.publish) {
-    if (target.ticket != kind || !credential->renewed_here) continue;
-    credential->outputs.push_back(std::make_shared<sink::RedisKey>(target, app.account));
-  }
-  return credential;
+  return std::make_shared<token::Credential>(token::Credential{.app = app.name,
+                                                               .rules = {.noun = grant.noun,
+                                                                         .refetch = grant.refetch,
+                                                                         .overlap = grant.overlap,
+                                                                         .window = grant.window,
+                                                                         .reask = grant.reask,
+                                                                         .reask_after_report = grant.reask_after_report,
+                                                                         .can_force = grant.forced.has_value(),
+                                                                         .trust_copy = app.trust_copy,
+                                                                         .request_timeout = config.http.timeout},
+                                                               .account = &app.account,
+                                                               .grant = &grant,
+                                                               .renewed_here = app.account.secret.named(),
+                                                               .outputs = outputs_of(app, kind)});
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ issuer::Fetched Authority::serve_ticket(const std::string& token) {
   if (reply.errcode != 0 || !works(token)) {
     return issuer::Trouble{.message = "errcode 40001", .part = "issuer", .nothing_issued = true, .dead_token = true};
   }
-  ticket_ends_[reply.value] = scheduler_.now() + reply.expires_in;
+  ticket_ends_[reply.value] = std::max<Millis>(claimed_end_of(reply.value), scheduler_.now() + reply.expires_in);
   return issuer::Issued{Secret{reply.value}, reply.expires_in};
 }
 
