@@ -12,7 +12,7 @@ using Contents = store::FileStore::Contents;
 
 Connections::Connections(const config::Config& config, Log log)
     : Connections(config, std::make_shared<token::Process>(
-                              config.host, ::getpid(), std::move(log), config.strategy,
+                              config.host, ::getpid(), std::move(log), config.strategy, config.redis.has_value(),
                               config.redis && config.redis->shape == redis::Options::Shape::cluster)) {}
 
 Connections::Connections(const config::Config& config, std::shared_ptr<const token::Process> process)
@@ -20,6 +20,7 @@ Connections::Connections(const config::Config& config, std::shared_ptr<const tok
       process_(std::move(process)),
       embedded_(config.state_dir, Contents::original),
       copies_(config.state_dir, Contents::copies),
+      secrets_(config.state_dir, Contents::secrets),
       http_(config.http) {
   if (config.redis) breaker_.emplace(copies_, real_system(), config.redis->describe(), config.breaker);
 }

@@ -23,6 +23,7 @@ class Connections final : public token::Connections {
   std::unique_ptr<store::Store> open_shared(LocalTime retry_until) override;
   store::Store* copies() override;
   store::Breaker* breaker() override { return breaker_ ? &*breaker_ : nullptr; }
+  store::Store& secret_files() override { return secrets_; }
   std::unique_ptr<issuer::Issuer> issuer_of(const token::Credential& credential) override;
   void in_parallel(std::size_t threads, const std::function<void(token::Connections&)>& work) override;
 
@@ -57,6 +58,7 @@ class Connections final : public token::Connections {
   std::shared_ptr<const token::Process> process_;
   store::FileStore embedded_;
   store::FileStore copies_;
+  store::FileStore secrets_;
   std::optional<store::Breaker> breaker_;
   std::map<std::int64_t, Database> databases_;
   net::Http http_;

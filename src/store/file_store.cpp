@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/digest.hpp"
@@ -68,9 +69,9 @@ Snapshot FileStore::swap(const std::string& key, const std::optional<std::string
   sweep_if_due();
   directory_.create();
   PendingFile file(directory_.path_of(file_name(key)), S_IRUSR | S_IWUSR, Exit::unavailable);
-  directory_.share(file);
+  directory_.share(file, /*with_group=*/contents_ != Contents::secrets);
   file.write(StateFile{key, wall_clock() + keep, value}.encode());
-  if (contents_ == Contents::original) file.sync();
+  if (contents_ != Contents::copies) file.sync();
   {
     const Fd lock = directory_.exclude_writers();
     snapshot = read(key);
@@ -93,7 +94,7 @@ std::vector<std::string> FileStore::list(const std::string& prefix) {
     if (!name.starts_with(label_of(prefix)) || !name.ends_with(suffix())) continue;
     const auto bytes = directory_.read(name);
     const auto file = StateFile::decode(bytes.value_or(""));
-    if (bytes && !file && contents_ == Contents::original) throw damaged(directory_.path_of(name));
+    if (bytes && !file && contents_ != Contents::copies) throw damaged(directory_.path_of(name));
     if (file && file->key.starts_with(prefix) && file->expires_at > wall_clock()) keys.push_back(file->key);
   }
   std::ranges::sort(keys);
@@ -110,7 +111,10 @@ void FileStore::discard(const std::string& key) {
 
 std::string FileStore::locate(const std::string& key) const { return directory_.path_of(file_name(key)); }
 
-std::string_view FileStore::suffix() const { return contents_ == Contents::original ? ".state" : ".copy"; }
+std::string_view FileStore::suffix() const {
+  constexpr std::array suffixes{".state", ".copy", ".secret"};
+  return suffixes.at(static_cast<std::size_t>(contents_));
+}
 
 // The readable part is for people. The digest keeps any two keys apart, and no key can name a path.
 std::string FileStore::file_name(const std::string& key) const {

@@ -13,6 +13,8 @@ class FileStore final : public Store {
     original,
     // Redis has the original: writes are not synced, and a damaged file counts as missing.
     copies,
+    // As `original`, but for the owner of the directory alone.
+    secrets,
   };
 
   FileStore(std::string directory, Contents contents) : directory_(std::move(directory)), contents_(contents) {}

@@ -25,9 +25,14 @@ CredentialKeys credential_keys(const std::string& prefix, std::string_view space
           .probe = lock_keys(prefix, "probe", name)};
 }
 
+std::string secret_key(const std::string& prefix, const std::string& name) {
+  return fmt::format("{}-secret:{}", prefix, name);
+}
+
 bool is_ours(const std::string& prefix, const std::string& key) {
   const auto spaces = {"token", "ticket", "history", "lock", "renewal", "probe", "queue", "runs"};
-  return std::ranges::any_of(spaces, [&](const char* space) { return key.starts_with(prefix + ":" + space + ":"); });
+  return key.starts_with(secret_key(prefix, "")) ||
+         std::ranges::any_of(spaces, [&](const char* space) { return key.starts_with(prefix + ":" + space + ":"); });
 }
 
 }  // namespace wxtoken::store

@@ -18,11 +18,13 @@ using redis::Reply;
 constexpr std::string_view read_script =
     "local t=redis.call('TIME') return {t[1],t[2],redis.call('PTTL',KEYS[1]),redis.call('GET',KEYS[1])}";
 
-// ARGV: "" for a missing key or "=" and the expected value; the new value; its lifetime. A repeated swap writes again,
-// so that a WAIT on the new connection has something to wait for.
+// ARGV: "" for a missing key or "=" and the expected value; the new value; its lifetime, or "". A repeated swap writes
+// again, so that a WAIT on the new connection has something to wait for.
 constexpr std::string_view swap_script =
     "local v=redis.call('GET',KEYS[1]) "
-    "if (v and '='..v or '')==ARGV[1] or v==ARGV[2] then redis.call('SET',KEYS[1],ARGV[2],'PX',ARGV[3]) end ";
+    "if (v and '='..v or '')==ARGV[1] or v==ARGV[2] then "
+    "if ARGV[3]=='' then redis.call('SET',KEYS[1],ARGV[2]) else redis.call('SET',KEYS[1],ARGV[2],'PX',ARGV[3]) end "
+    "end ";
 
 redis::Request read_request(const std::string& key) { return {key, {"EVAL", std::string(read_script), "1", key}}; }
 
@@ -104,9 +106,13 @@ std::vector<std::optional<Snapshot>> RedisStore::read_many(const std::vector<std
 
 Snapshot RedisStore::swap(const std::string& key, const std::optional<std::string>& expected, const std::string& value,
                           Millis keep, Durability durability) {
-  const redis::Command command{
-      "EVAL", std::string(swap_script).append(read_script), "1", key, expected ? "=" + *expected : "",
-      value,  std::to_string(std::max(keep, 1ms).count())};
+  const redis::Command command{"EVAL",
+                               std::string(swap_script).append(read_script),
+                               "1",
+                               key,
+                               expected ? "=" + *expected : "",
+                               value,
+                               keep == forever ? "" : std::to_string(std::max(keep, 1ms).count())};
   if (durability == Durability::relaxed) return run_script({key, command});
 
   client_.follow_sentinels();

@@ -37,13 +37,13 @@ std::optional<std::string> StateDir::read(std::string_view name) const {
   fail("read");
 }
 
-void StateDir::share(const PendingFile& file) {
+void StateDir::share(const PendingFile& file, bool with_group) {
   struct stat directory{};
   if (::stat(path_.c_str(), &directory) != 0) fail("read");
   // Only root can give a file away. Anyone else's stays theirs, and the directory's owner reads it through the group.
   const bool in_group = ::fchown(file.fd(), directory.st_uid, directory.st_gid) == 0 ||
                         ::fchown(file.fd(), static_cast<uid_t>(-1), directory.st_gid) == 0;
-  const mode_t group_access = in_group ? directory.st_mode & (S_IRGRP | S_IWGRP) : 0;
+  const mode_t group_access = in_group && with_group ? directory.st_mode & (S_IRGRP | S_IWGRP) : 0;
   if (::fchmod(file.fd(), S_IRUSR | S_IWUSR | group_access) != 0) fail("write to");
 }
 

@@ -23,8 +23,8 @@ class StateDir {
 
   // The rest create the directory if it is missing.
 
-  // Gives a new file the directory's access.
-  void share(const PendingFile& file);
+  // Gives a new file the directory's owner and group, and if `with_group` its group's access.
+  void share(const PendingFile& file, bool with_group);
   // Excludes other writers until the result is closed. Hold it for a moment only.
   [[nodiscard]] Fd exclude_writers();
   // Makes the renames so far survive a power cut.

@@ -24,6 +24,9 @@ struct Snapshot {
 // once.
 constexpr LocalTime no_retries{};
 
+// How long to keep what has no TTL.
+constexpr Millis forever = std::chrono::years{1000};
+
 enum class Durability {
   relaxed,
   // The write must outlive the primary: replicas confirm it, or it reaches the disk. If that fails, the swap throws

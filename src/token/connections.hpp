@@ -22,6 +22,7 @@ struct Process {
   std::int64_t pid = 0;
   Log log;
   Strategy strategy = Strategy::fetch;
+  bool has_redis = false;
   bool sharded = false;  // a part of the shared store can be down while the rest works
 };
 
@@ -36,6 +37,8 @@ class Connections : public sink::Stores {
   // Both are null without Redis. The first is also null under Strategy::fail.
   virtual store::Store* copies() = 0;
   virtual store::Breaker* breaker() = 0;
+  // This host's files for what cannot be fetched again.
+  virtual store::Store& secret_files() = 0;
 
   virtual std::unique_ptr<issuer::Issuer> issuer_of(const Credential& credential) = 0;
 

@@ -31,8 +31,8 @@ std::vector<Include> includes_in_src() {
 
 // How far down the order a file's folder is. Files directly in src/ come first.
 std::ptrdiff_t depth_of(const std::string& file) {
-  const Strings order = {"cli",  "api",   "doctor", "status", "tick",  "host",  "config", "token",
-                         "sink", "rules", "lock",   "issuer", "store", "redis", "net",    "base"};
+  const Strings order = {"cli",   "cgi",  "api",   "doctor", "notify", "status", "platform", "tick", "host", "config",
+                         "token", "sink", "rules", "lock",   "issuer", "store",  "redis",    "net",  "base"};
   if (!contains(file, "/")) return -1;
   const auto folder = std::ranges::find(order, split(file, '/').front());
   REQUIRE_MESSAGE((folder != order.end()), file, " is in a folder that has no place in the include order");

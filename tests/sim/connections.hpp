@@ -8,7 +8,9 @@ namespace wxtoken::sim {
 class Connections final : public token::Connections {
  public:
   Connections(Process& process, Request::Sender sender)
-      : process_(process), sender_(sender), identity_{.host = process.host.name, .strategy = process.host.strategy} {}
+      : process_(process),
+        sender_(sender),
+        identity_{.host = process.host.name, .strategy = process.host.strategy, .has_redis = true} {}
 
   [[nodiscard]] const token::Process& process() const override { return identity_; }
   System& system() override { return process_; }
@@ -18,6 +20,7 @@ class Connections final : public token::Connections {
   }
   store::Store* copies() override { return identity_.strategy == token::Strategy::fail ? nullptr : &disk_; }
   store::Breaker* breaker() override { return &breaker_; }
+  store::Store& secret_files() override { return disk_; }
   std::unique_ptr<issuer::Issuer> issuer_of(const token::Credential& credential) override {
     return std::make_unique<IssuerLink>(process_, sender_, credential.parent != nullptr);
   }
