@@ -22,7 +22,7 @@ std::shared_ptr<token::Credential> describe(const config::Config& config, const 
                                                                .account = &app.account,
                                                                .grant = &grant,
                                                                .renewed_here = app.account.secret.named(),
-                                                               .outputs = outputs_of(app, kind)});
+                                                               .outputs = outputs_of(config, app, kind)});
 }
 
 }  // namespace
