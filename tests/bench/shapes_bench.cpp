@@ -25,9 +25,6 @@ void bench_shapes() {
     compare("Cluster", cluster.config(), cluster.owner(plain_key),
             {redis_cli(cluster.nodes().front(), {"-c", "GET", plain_key})});
   }
-  CertificateAuthority authority;
-  RedisServer tls({.tls = authority.issue()});
-  compare("TLS", tls.config(), tls, {redis_cli(tls, {"--tls", "--cacert", authority.ca_file(), "GET", plain_key})});
 }
 
 const Benchmark benchmark("shapes", bench_shapes);

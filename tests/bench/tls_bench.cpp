@@ -1,0 +1,61 @@
+// TLS to Redis and HTTPS. "The system's certificates" are this machine's and a test CA, in a private /etc.
+
+#include <cstdio>
+
+#include "bench.hpp"
+#include "support/private_system.hpp"
+
+namespace wxtoken::test {
+namespace {
+
+constexpr const char* bundle = "ssl/certs/ca-certificates.crt";
+
+void print_cost(const std::string& title, const Strings& command) {
+  const Result result = run(concat({"time", "-f", "%U %S %M"}, command), {.timeout = 5min});
+  if (result.status != 0) throw std::runtime_error("failed: " + result.err);
+  const Strings figures = split(result.err, ' ');
+  std::printf("\n%s: %.2f s of CPU, %.1f MB\n", title.c_str(), std::stod(figures.at(0)) + std::stod(figures.at(1)),
+              std::stod(figures.at(2)) * 1024 / 1e6);
+}
+
+void bench_tls() {
+  const std::string known = read_file(std::string("/etc/") + bundle);
+  const PrivateEtc etc;
+  CertificateAuthority authority;
+  etc.write(bundle, known + read_file(authority.ca_file()));
+  FakeIssuer issuer(real_tokens(), {.tls = authority.issue()});
+  RedisServer secure({.tls = authority.issue()});
+  RedisServer plain;
+
+  const auto race_get = [&](const std::string& title, const std::string& config, const Strings& peer_options) {
+    const Host host("web", {config, issuer.app()});
+    secure.command({"SET", plain_key, host.token()});
+    race("`get` over TLS, " + title, 200,
+         {{"`wxtoken get`", wxtoken(host, {"get"})},
+          {"`redis-cli`", commands({redis_cli(secure, concat(peer_options, {"--tls", "GET", plain_key}))})}});
+  };
+  const auto race_api = [&](const std::string& title) {
+    const Host host("web", {plain.config(), issuer.app()});
+    const std::string path = "/cgi-bin/get_api_domain_ip";
+    race("`api` over HTTPS, " + title, 100,
+         {{"`wxtoken api`", wxtoken(host, {"api", path})},
+          {"`curl`", commands({{"curl", "-fsS", issuer.url() + path + "?access_token=" + host.token()}})}});
+  };
+
+  race_get("with `ca_file`", secure.config(), {"--cacert", authority.ca_file()});
+  race_get("the system's bundle alone", redis_config(secure.url()), {});
+  race_api("the system's bundle alone");
+  etc.add_hashed(authority.ca_file());
+  race_get("the system's certificates", redis_config(secure.url()), {});
+  race_api("the system's certificates");
+
+  issuer.delay(50ms);
+  const Host fleet("cron", {plain.config()});
+  add_apps(fleet, issuer, 1000);
+  print_cost("A cold `refresh` of 1,000 apps over HTTPS", fleet.command({"refresh"}));
+}
+
+const Benchmark benchmark("tls", bench_tls);
+
+}  // namespace
+}  // namespace wxtoken::test
