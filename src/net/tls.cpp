@@ -41,11 +41,12 @@ struct OpenSsl {
 
   OpenSsl() { start_openssl(); }
 
+  // Only libssl's own errors have a text: see `start_openssl`.
   [[nodiscard]] std::string reason() const {
     const unsigned long error = ERR_peek_error();
     if (ERR_SYSTEM_ERROR(error)) return errno_text(ERR_GET_REASON(error));
     const char* text = ERR_reason_error_string(error);
-    return text != nullptr ? text : errno_text();
+    return text != nullptr ? text : fmt::format("OpenSSL's error {:08X}", error);
   }
 };
 
@@ -66,6 +67,13 @@ void require(bool succeeded, std::string_view what) {
   if (!succeeded) throw Error(Exit::config, fmt::format("cannot use {} for TLS: {}", what, openssl().reason()));
 }
 
+void require_file(bool loaded, std::string_view setting, std::string_view path, std::string_view content) {
+  if (loaded) return;
+  const bool is_unreadable = ERR_SYSTEM_ERROR(openssl().ERR_peek_error());
+  const std::string cause = is_unreadable ? openssl().reason() : fmt::format("it must hold {}, in PEM", content);
+  throw Error(Exit::config, fmt::format("cannot use {} {} for TLS: {}", setting, path, cause));
+}
+
 Context make_context(const TlsOptions& options) {
   const OpenSsl& api = openssl();
   api.ERR_clear_error();
@@ -76,12 +84,15 @@ Context make_context(const TlsOptions& options) {
   // An encrypted key must fail, not prompt.
   api.SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return -1; });
 
-  require(set_trust(context.get(), options.ca_file, TrustRules::openssl), "ca_file " + options.ca_file);
+  require_file(set_trust(context.get(), options.ca_file, TrustRules::openssl), "ca_file", options.ca_file,
+               "certificates");
   if (!options.cert_file.empty()) {
     const std::string& cert = options.cert_file;
     const std::string& key = options.key_file.empty() ? cert : options.key_file;
-    require(api.SSL_CTX_use_certificate_chain_file(context.get(), cert.c_str()) == 1, "cert_file " + cert);
-    require(api.SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) == 1, "key_file " + key);
+    require_file(api.SSL_CTX_use_certificate_chain_file(context.get(), cert.c_str()) == 1, "cert_file", cert,
+                 "a certificate with a strong enough key");
+    require_file(api.SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) == 1, "key_file", key,
+                 "the key of cert_file, not encrypted");
   }
   return context;
 }

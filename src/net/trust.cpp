@@ -65,10 +65,11 @@ struct OpenSsl {
   WXTOKEN_IMPORT(d2i_X509);
 
   OpenSsl() {
-    // A process that is about to end gains nothing from OpenSSL freeing its tables.
+    // Filling the tables of old cipher names and of error texts, and freeing them at the end, is a tenth of a `get`.
+    constexpr auto lean =
+        OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ADD_ALL_CIPHERS | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS;
     const bool configured = !environment("OPENSSL_CONF").value_or("").empty();
-    OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT | (configured ? OPENSSL_INIT_LOAD_CONFIG : OPENSSL_INIT_NO_LOAD_CONFIG),
-                     nullptr);
+    OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT | (configured ? OPENSSL_INIT_LOAD_CONFIG : lean), nullptr);
   }
 };
 

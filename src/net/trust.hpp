@@ -7,8 +7,8 @@ struct ssl_ctx_st;  // NOLINT(readability-identifier-naming): OpenSSL's SSL_CTX
 
 namespace wxtoken::net {
 
-// Loads and starts OpenSSL, which reads its config file only if $OPENSSL_CONF names one. Must come before any other use
-// of OpenSSL, also by libcurl.
+// Loads and starts OpenSSL, which reads its config file only if $OPENSSL_CONF names one. Otherwise it also goes without
+// libcrypto's error texts. Must come before any other use of OpenSSL, also by libcurl.
 void start_openssl();
 
 enum class TrustRules {

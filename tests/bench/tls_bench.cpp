@@ -8,7 +8,14 @@
 namespace wxtoken::test {
 namespace {
 
-constexpr const char* bundle = "ssl/certs/ca-certificates.crt";
+// A test CA, at the end of the system's bundle.
+struct SystemAuthority {
+  SystemAuthority() { etc.write("ssl/certs/ca-certificates.crt", others + read_file(authority.ca_file())); }
+
+  std::string others = read_file("/etc/ssl/certs/ca-certificates.crt");
+  PrivateEtc etc;
+  CertificateAuthority authority;
+};
 
 void print_cost(const std::string& title, const Strings& command) {
   const Result result = run(concat({"time", "-f", "%U %S %M"}, command), {.timeout = 5min});
@@ -19,13 +26,11 @@ void print_cost(const std::string& title, const Strings& command) {
 }
 
 void bench_tls() {
-  const std::string known = read_file(std::string("/etc/") + bundle);
-  const PrivateEtc etc;
-  CertificateAuthority authority;
-  etc.write(bundle, known + read_file(authority.ca_file()));
-  FakeIssuer issuer(real_tokens(), {.tls = authority.issue()});
+  SystemAuthority system;
+  CertificateAuthority& authority = system.authority;
+  const FakeIssuer issuer(real_tokens(), {.tls = authority.issue()});
   RedisServer secure({.tls = authority.issue()});
-  RedisServer plain;
+  const RedisServer plain;
 
   const auto race_get = [&](const std::string& title, const std::string& config, const Strings& peer_options) {
     const Host host("web", {config, issuer.app()});
@@ -45,17 +50,24 @@ void bench_tls() {
   race_get("with `ca_file`", secure.config(), {"--cacert", authority.ca_file()});
   race_get("the system's bundle alone", redis_config(secure.url()), {});
   race_api("the system's bundle alone");
-  etc.add_hashed(authority.ca_file());
+  system.etc.add_hashed(authority.ca_file());
   race_get("the system's certificates", redis_config(secure.url()), {});
   race_api("the system's certificates");
+}
 
+void bench_tls_fleet() {
+  SystemAuthority system;
+  system.etc.add_hashed(system.authority.ca_file());
+  FakeIssuer issuer(real_tokens(), {.tls = system.authority.issue()});
   issuer.delay(50ms);
-  const Host fleet("cron", {plain.config()});
+  const RedisServer redis;
+  const Host fleet("cron", {redis.config()});
   add_apps(fleet, issuer, 1000);
   print_cost("A cold `refresh` of 1,000 apps over HTTPS", fleet.command({"refresh"}));
 }
 
 const Benchmark benchmark("tls", bench_tls);
+const Benchmark fleet_benchmark("tls_fleet", bench_tls_fleet);
 
 }  // namespace
 }  // namespace wxtoken::test

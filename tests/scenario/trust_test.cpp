@@ -79,7 +79,6 @@ TEST_CASE_FIXTURE(Machine, "SSL_CERT_FILE and SSL_CERT_DIR apply to Redis as for
   const TempDir directory;
   write_file(directory.path("ca.pem"), read_file(authority.ca_file()));
   output_of({"openssl", "rehash", directory.path()});
-  etc.write(debian_bundle, read_file(stranger.ca_file()));
 
   for (const RunOptions& options : {RunOptions{.env = {{"SSL_CERT_FILE", authority.ca_file()}}},
                                     RunOptions{.env = {{"SSL_CERT_DIR", "/nowhere:" + directory.path()}}}}) {
