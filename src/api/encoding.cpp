@@ -5,6 +5,7 @@
 #include <locale>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace wxtoken::api {
 namespace {
@@ -47,12 +48,14 @@ std::optional<Spool> from_utf16(const Spool& text, std::endian order) {
 
 bool is_utf8_text(const Spool& text) {
   for (std::size_t offset = 0; offset < text.size();) {
-    const std::string bytes = text.read(offset);
-    const auto* begin = reinterpret_cast<const char8_t*>(bytes.data());
-    std::mbstate_t state{};
-    const int valid = converter().length(state, begin, begin + bytes.size(), bytes.size());
-    if (valid == 0 || bytes.find('\0') != std::string::npos) return false;
-    offset += static_cast<std::size_t>(valid);
+    const std::string piece = text.read(offset);
+    // A piece may end inside a character, which has four bytes at most.
+    const std::size_t margin = offset + piece.size() < text.size() ? 3 : 0;
+    std::string_view rest = piece;
+    while (rest.size() > margin) {
+      if (take_character(rest).code.value_or(0) == 0) return false;
+    }
+    offset += piece.size() - rest.size();
   }
   return true;
 }

@@ -22,10 +22,12 @@ std::string_view without_endpoint(std::string_view url, const std::vector<std::s
   return url;
 }
 
-// The query is left out of the message, because it may hold a token.
+// The message leaves out the query, and a path with a word that is long enough to be a key.
 [[noreturn]] void refuse_url(std::string_view route) {
-  const auto path_at = route.find('/', route.find("://") + 3);
-  const std::string_view path = path_at == std::string_view::npos ? "/cgi-bin/menu/get" : route.substr(path_at);
+  constexpr std::size_t shortest_key = 32;
+  std::string_view path = route.substr(std::min(route.find('/', route.find("://") + 3), route.size()));
+  const auto may_be_key = [](std::string_view word) { return word.size() >= shortest_key; };
+  if (path.empty() || std::ranges::any_of(split(path, '/'), may_be_key)) path = "/cgi-bin/menu/get";
   throw Error(Exit::usage, fmt::format("the token is sent only to the app's own `endpoints`, and this URL is not below "
                                        "them: give only the PATH, such as {}",
                                        abbreviate(path, 80)));

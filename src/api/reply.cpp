@@ -113,7 +113,7 @@ Content examine(const issuer::Account& account, const net::Response& response, c
   constexpr std::size_t telling_bytes = 1024;
   start.resize(std::min(start.size(), telling_bytes));
   if (is_file(provider, response, start)) return {};
-  return {.flaw = flaw_of(account, response, start)};
+  return {.flaw = json ? "JSON, but not an object" : flaw_of(account, response, start)};
 }
 
 }  // namespace wxtoken::api

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "cli/curl_habits.hpp"
 
 namespace wxtoken::cli {
 
@@ -15,10 +16,11 @@ struct ApiOptions {
   MaybeWord app;
   MaybeWord method;
   Words headers;
-  MaybeWord data;
+  Words data;
   Words form;
   MaybeWord output;
   std::optional<Millis> timeout;
+  CurlOptions curl;
 };
 
 void declare(Declare add, ApiOptions& options);

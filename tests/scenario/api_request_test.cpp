@@ -109,5 +109,35 @@ TEST_CASE_FIXTURE(Api, "a full URL works below the app's endpoint, and elsewhere
   CHECK(result.err != containing("stale"));
 }
 
+TEST_CASE_FIXTURE(Api, "curl's other ways to give data work") {
+  const std::string bytes = "\xef\xbb\xbf\x01\xff";
+  write_file(host.path("voice"), bytes);
+  write_file(host.path("menu.json"), "\xef\xbb\xbf{\"a\":1}");
+
+  CHECK((sent({"--data-binary", "@voice"}).body == bytes));
+  CHECK(sent({"--data-binary", "@menu.json"}).body == R"({"a":1})");
+  CHECK(sent({"--json", "@menu.json"}).body == R"({"a":1})");
+  CHECK(sent({"--data-raw", "@voice"}).body == "@voice");
+  CHECK(sent({"--form-string", "a=<p>;type=b"}).parts.at("a").content == "<p>;type=b");
+  CHECK(call({"-d", "a=1", "-d", "b=2"}) == fails(64, {"one body"}));
+  CHECK(call({"--data-raw", "{}", "-F", "a=b"}) == fails(64, {"one body"}));
+}
+
+TEST_CASE_FIXTURE(Api, "curl's other options work, or the message gives ours") {
+  CHECK(sent({"-fsSL#", "-s", "--compressed", "-A", "report/1", "-m", "20"}).header("User-Agent") == "report/1");
+  CHECK(host.run({"api", "--request", "POST", "--url", issuer.url() + "/cgi-bin/echo"}) == exits(0));
+
+  CHECK(call({"-sk"}) == fails(64, {"http.ca_file"}));
+  CHECK(call({"-T", "file"}) == fails(64, {"--data-binary"}));
+  CHECK(call({"--connect-timeout=3"}) == fails(64, {"--timeout"}));
+  CHECK(call({"-m", "soon"}) == fails(64, {"seconds"}));
+  const Result with_password = call({"-u", "me:hunter2"});
+  CHECK(with_password == fails(64, {"--app"}));
+  CHECK(with_password.err != containing("hunter2"));
+
+  issuer.hold_request(Call::api);
+  CHECK(call({"-m", "0.25"}) == fails(69, {"timed out after 250ms"}));
+}
+
 }  // namespace
 }  // namespace wxtoken::test
