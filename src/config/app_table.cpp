@@ -17,7 +17,7 @@ App read_app(const std::string& name, const Table& table, const Config& config) 
   Keys keys = provider_keys(provider);
   keys.insert(keys.end(), {"provider", "appid", "endpoints", "allow_http", "overlap", "renew_every", "probe_every",
                            "trust_copy", "publish"});
-  table.allow(keys, {"secret"});
+  table.allow(keys, provider_secrets(provider));
 
   App app{.name = name,
           .file = table.file(),
@@ -39,6 +39,7 @@ bool is_app_name(std::string_view name) {
 }
 
 std::optional<std::string> ticket_flaw(const issuer::Account& account, const std::string& type) {
+  if (account.merchants) return ticket_flaw(*account.merchants, type);
   if (!type.empty() && account.provider->grant(type) != nullptr) return std::nullopt;
   std::vector<std::string> types(account.provider->tickets.size());
   std::ranges::transform(account.provider->tickets, types.begin(), &issuer::Ticket::type);

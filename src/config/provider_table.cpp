@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "issuer/builtin.hpp"
+#include "issuer/platform.hpp"
 #include "issuer/request.hpp"
 #include "net/url.hpp"
 
@@ -135,6 +136,16 @@ std::vector<std::string> read_endpoints(const Table& app, bool allow_http) {
   return endpoints;
 }
 
+void add_platform(issuer::Account& account, const Table& app) {
+  issuer::Provider provider = *account.provider->platform->merchants;
+  provider.token.overlap = account.provider->token.overlap;
+  issuer::Account merchants = account;
+  merchants.provider = std::make_shared<const issuer::Provider>(std::move(provider));
+  account.merchants = std::make_shared<const issuer::Account>(std::move(merchants));
+  account.push = std::make_shared<const issuer::PushSecrets>(app.secret("push_token"), app.secret("aes_key"),
+                                                             app.secret("old_aes_key"));
+}
+
 }  // namespace
 
 std::optional<std::string> url_flaw(std::string_view url, bool allow_http) {
@@ -163,6 +174,11 @@ Keys provider_keys(std::string_view provider) {
   return keys;
 }
 
+Keys provider_secrets(std::string_view provider) {
+  if (issuer::builtin_provider(provider)->platform) return {"secret", "push_token", "aes_key", "old_aes_key"};
+  return {"secret"};
+}
+
 issuer::Account read_account(const Table& app, const std::string& provider, bool allow_http) {
   issuer::Account account{.provider_name = provider,
                           .provider = issuer::builtin_provider(provider),
@@ -187,6 +203,7 @@ issuer::Account read_account(const Table& app, const std::string& provider, bool
     account.provider = std::make_shared<const issuer::Provider>(std::move(adapted));
   }
   account.endpoints = app.has("endpoints") ? read_endpoints(app, allow_http) : account.provider->endpoints;
+  if (account.provider->platform) add_platform(account, app);
   return account;
 }
 

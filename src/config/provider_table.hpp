@@ -13,6 +13,8 @@ std::string without_trailing_slashes(std::string_view url);
 
 // The keys of an app that only this provider takes.
 Keys provider_keys(std::string_view provider);
+// Those that hold secrets, and may also end in _file or _env.
+Keys provider_secrets(std::string_view provider);
 
 // Reads who the app is and how its issuer is asked.
 issuer::Account read_account(const Table& app, const std::string& provider, bool allow_http);

@@ -9,6 +9,13 @@
 
 namespace wxtoken::issuer {
 
+// What a platform needs to read pushes, as its console shows it.
+struct PushSecrets {
+  SecretSource token;
+  SecretSource aes_key;
+  SecretSource old_aes_key;  // while the key is being changed
+};
+
 // One app's standing with its issuer.
 struct Account {
   std::string provider_name;
@@ -20,6 +27,10 @@ struct Account {
   std::string url;                     // of the token request, for `oauth2` and `http`
   std::vector<std::string> endpoints;  // base URLs, without a trailing slash
   SecretSource secret;
+
+  // Both are null unless this is a third-party platform.
+  std::shared_ptr<const Account> merchants;  // the same account, with the provider of its merchants' tokens
+  std::shared_ptr<const PushSecrets> push;
 
   // Where tokens are asked for, in order.
   [[nodiscard]] std::vector<std::string> token_urls() const { return url.empty() ? endpoints : std::vector{url}; }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "issuer/error_tables.hpp"
+#include "issuer/platform.hpp"
 
 namespace wxtoken::issuer {
 namespace {
@@ -72,6 +73,71 @@ Provider wechat_classic() {
   return provider;
 }
 
+Call component_call(const std::string& name, Json::Members body, net::Pairs query = {}) {
+  body.emplace_back("component_appid", "{appid}");
+  return {.path = "/cgi-bin/component/" + name, .query = std::move(query), .json = Json::object(body)};
+}
+
+// WeChat's older pages give the parameter one name, and its newer ones the other.
+net::Pairs component_token() { return {{"component_access_token", "{token}"}, {"access_token", "{token}"}}; }
+
+Provider wechat_merchant() {
+  Provider provider = wechat_common();
+  provider.token.needs_secret = false;
+  provider.token.call = component_call(
+      "api_authorizer_token", {{"authorizer_appid", "{merchant}"}, {"authorizer_refresh_token", "{refresh_token}"}},
+      component_token());
+  provider.token.token_at = "/authorizer_access_token";
+  provider.token.refresh_token_at = "/authorizer_refresh_token";
+  provider.errors = wechat_platform_errors();
+  provider.dead_codes.emplace_back("42006");
+  return provider;
+}
+
+Provider wechat_platform() {
+  const Call pre_auth_code = component_call("api_create_preauthcode", {}, component_token());
+  Provider provider = wechat_common();
+  provider.token.call = component_call(
+      "api_component_token", {{"component_appsecret", "{secret}"}, {"component_verify_ticket", "{verify_ticket}"}});
+  provider.token.token_at = "/component_access_token";
+  provider.tickets.clear();
+  provider.probe = Probe{.call = pre_auth_code, .alive_at = "/pre_auth_code"};
+  provider.authorize = {.query = component_token()};
+  provider.errors = wechat_platform_errors();
+  provider.dead_codes.emplace_back("42006");
+  provider.platform = std::make_shared<const Platform>(Platform{
+      .merchants = std::make_shared<const Provider>(wechat_merchant()),
+      .push = {.time_in = "CreateTime",
+               .type_in = "InfoType",
+               .ticket_type = "component_verify_ticket",
+               .ticket_in = "ComponentVerifyTicket",
+               .code_types = {"authorized", "updateauthorized"},
+               .code_in = "AuthorizationCode",
+               .code_expiry_in = "AuthorizationCodeExpiredTime",
+               .leave_type = "unauthorized",
+               .merchant_in = "AuthorizerAppid"},
+      .ticket_lifetime = 12h,
+      .start_pushes = component_call("api_start_push_ticket", {{"component_secret", "{secret}"}}),
+      .link = {.call = pre_auth_code,
+               .code_at = "/pre_auth_code",
+               .url = "https://mp.weixin.qq.com/cgi-bin/componentloginpage?component_appid={appid}"
+                      "&pre_auth_code={code}&redirect_uri={redirect}&auth_type=3"},
+      .exchange = {.call = component_call("api_query_auth", {{"authorization_code", "{code}"}}, component_token()),
+                   .merchant_at = "/authorization_info/authorizer_appid",
+                   .refresh_token_at = "/authorization_info/authorizer_refresh_token",
+                   .final_codes = {"61003", "61009", "61010"}},
+      .list = MerchantList{.call = component_call("api_get_authorizer_list", {{"count", 500}}, component_token()),
+                           .offset_in = "offset",
+                           .total_at = "/total_count",
+                           .items_at = "/list",
+                           .merchant_at = "/authorizer_appid",
+                           .refresh_token_at = "/refresh_token",
+                           .time_at = "/auth_time"},
+      .left_code = "61003",
+      .bad_refresh_token_code = "61023"});
+  return provider;
+}
+
 Provider wecom() {
   Provider provider = tencent();
   provider.title = "WeCom";
@@ -112,8 +178,11 @@ struct Entry {
   std::shared_ptr<const Provider> (*get)();
 };
 
-constexpr std::array providers{Entry{"wechat", shared<wechat>}, Entry{"wechat-classic", shared<wechat_classic>},
-                               Entry{"wecom", shared<wecom>}, Entry{"oauth2", shared<oauth2>},
+constexpr std::array providers{Entry{"wechat", shared<wechat>},
+                               Entry{"wechat-classic", shared<wechat_classic>},
+                               Entry{"wechat-platform", shared<wechat_platform>},
+                               Entry{"wecom", shared<wecom>},
+                               Entry{"oauth2", shared<oauth2>},
                                Entry{"http", shared<http>}};
 
 }  // namespace

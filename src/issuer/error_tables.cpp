@@ -1,6 +1,7 @@
 #include "issuer/error_tables.hpp"
 
 #include <array>
+#include <vector>
 
 namespace wxtoken::issuer {
 namespace {
@@ -56,6 +57,28 @@ constexpr auto wechat = std::to_array<KnownError>({
     {"89507", caller, "says that an administrator refused this host for an hour", allow_ip, 1h},
 });
 
+constexpr std::string_view fix_pushes = "check that WeChat's pushes reach /push/APP, then run `wxtoken refresh --now`";
+constexpr std::string_view authorize_again = "ask the merchant to authorise the platform again";
+
+// These come before WeChat's other codes.
+constexpr auto wechat_platform = std::to_array<KnownError>({
+    {"40013", caller, "does not know this appid", fix_appid},
+    {"61003", caller, "says that the merchant has not authorised this platform", authorize_again},
+    {"61004", caller, "refused this host",
+     "add {ip} to the platform's IP allow-list, then run `wxtoken refresh --now`"},
+    {"61005", caller, "says that the verify ticket has expired", fix_pushes},
+    {"61006", caller, "refused the verify ticket", fix_pushes},
+    {"61007", account, "says that the merchant has not granted this permission", authorize_again},
+    {"61009", caller, "refused the authorisation code", authorize_again},
+    {"61010", caller, "says that the authorisation code has expired", authorize_again},
+    {"61011", caller, "does not know this platform", fix_appid},
+    {"61014", caller, "wants the platform's token for this call", "name the platform, and no merchant"},
+    {"61015", caller, "wants a merchant's token for this call", "name the merchant, as in PLATFORM/APPID"},
+    {"61023", caller, "refused the merchant's refresh token",
+     "`wxtoken refresh` looks for a new one in WeChat's list of merchants; if this lasts, ask the merchant to "
+     "authorise the platform again"},
+});
+
 constexpr auto wecom = std::to_array<KnownError>({
     {"-1", busy, "is busy", retried},
     {"40001", caller, "refused the secret", "use the secret of this agent, and check that the agent is enabled"},
@@ -94,6 +117,16 @@ constexpr auto oauth2 = std::to_array<KnownError>({
 }  // namespace
 
 std::span<const KnownError> wechat_errors() { return wechat; }
+
+std::span<const KnownError> wechat_platform_errors() {
+  static const std::vector<KnownError> all = [] {
+    std::vector<KnownError> errors(wechat_platform.begin(), wechat_platform.end());
+    errors.insert(errors.end(), wechat.begin(), wechat.end());
+    return errors;
+  }();
+  return all;
+}
+
 std::span<const KnownError> wecom_errors() { return wecom; }
 std::span<const KnownError> oauth2_errors() { return oauth2; }
 

@@ -8,6 +8,7 @@
 namespace wxtoken::issuer {
 
 std::span<const KnownError> wechat_errors();
+std::span<const KnownError> wechat_platform_errors();
 std::span<const KnownError> wecom_errors();
 std::span<const KnownError> oauth2_errors();
 

@@ -38,12 +38,12 @@ void HttpIssuer::prepare() {
 std::string HttpIssuer::secret_digest() { return digest_of(secret()); }
 
 Fetched HttpIssuer::fetch(const FetchOptions& options) {
-  const Credentials credentials{secret(), options.access_token};
+  const Credentials credentials{secret(), options.access_token, options.input};
   const std::vector<std::string> urls = account_.token_urls();
   const std::string& base = urls[options.endpoint % urls.size()];
   const Call& call = options.forced && grant_.forced ? *grant_.forced : grant_.call;
 
-  net::Request request = asking_for_json(build_request(call, base, account_, credentials));
+  net::Request request = asking_for_json(build_request(call, base, account_, credentials, options.merchant));
   request.timeout = options.timeout;
   request.repeatable = (grant_.refetch == Refetch::same || grant_.refetch == Refetch::extends) && !options.forced;
   const Exchange reply = exchange(http_, request, *account_.provider, credentials);

@@ -14,6 +14,7 @@ namespace wxtoken::issuer {
 struct Issued {
   Secret token;
   Millis lifetime;
+  Secret refresh_token;  // if the reply has one
 };
 
 // Why a fetch gave nothing. The texts are free of secrets.
@@ -40,7 +41,9 @@ struct FetchOptions {
   bool forced = false;
   std::size_t endpoint = 0;  // counts round the list
   Millis timeout{};
-  Secret access_token;  // for a ticket
+  Secret access_token;  // of the parent
+  Secret input;         // a stored value that the call names, such as {refresh_token}
+  std::string merchant;
 };
 
 enum class Liveness { alive, dead, unknown };

@@ -48,7 +48,7 @@ enum class BasicAuth {
   form_encoded,  // each of the two, as RFC 6749 has it
 };
 
-// One HTTP request. Its values may hold {appid}, {secret}, {scope} and {token}.
+// One HTTP request. Its values may hold {appid}, {secret}, {scope}, {token}, {merchant}, and a stored input.
 struct Call {
   std::string path;  // follows the endpoint
   net::Pairs query;
@@ -66,6 +66,7 @@ struct Grant {
   std::optional<Call> forced;              // makes a `same` issuer replace its token
   std::string token_at = "/access_token";  // JSON pointers
   std::string expires_in_at = "/expires_in";
+  std::string refresh_token_at;
   std::optional<Millis> expires_in_unit;  // unset: seconds, unless the number casts doubt on that
   std::optional<Millis> lifetime;         // the most that is believed, and what counts where the reply names none
   Refetch refetch = Refetch::replaces;
@@ -88,13 +89,16 @@ struct Ticket {
   Grant grant;
 };
 
+struct Platform;
+
 struct Provider {
   std::string title;  // in messages
   std::vector<std::string> endpoints;
   Grant token;
   std::vector<Ticket> tickets;
   std::optional<Probe> probe;
-  Call authorize;  // what a business request adds to carry the token
+  Call authorize;                            // what a business request adds to carry the token
+  std::shared_ptr<const Platform> platform;  // if its accounts act for merchants
 
   std::string error_at;                             // absent, null or "" there means success
   std::vector<std::string> ok_codes{"0", "false"};  // and so do these

@@ -52,7 +52,7 @@ std::string words_in(const Exchange& exchange, const Json& body) {
 }  // namespace
 
 std::string redacted(std::string text, const Credentials& credentials) {
-  for (const Secret* secret : {&credentials.secret, &credentials.token}) {
+  for (const Secret* secret : {&credentials.secret, &credentials.token, &credentials.input}) {
     const std::string& plain = secret->reveal();
     const std::string quoted = Json(plain).dump();
     const std::string escaped = net::percent_encode(plain);

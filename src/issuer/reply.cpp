@@ -150,7 +150,8 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
   const auto lifetime = read_lifetime(body.at(grant.expires_in_at), grant, now);
   if (const auto* flaw = std::get_if<LifetimeFlaw>(&lifetime))
     return malformed(flaw->flaw, flaw->advice, wait_for_config);
-  return Issued{Secret{std::move(token)}, std::get<Millis>(lifetime)};
+  return Issued{Secret{std::move(token)}, std::get<Millis>(lifetime),
+                Secret{body.at(grant.refresh_token_at).string().value_or("")}};
 }
 
 Verdict read_probe(const Exchange& exchange, const Probe& probe) {

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/text.hpp"
+
 namespace wxtoken::sink {
 namespace {
 
@@ -27,6 +29,10 @@ constexpr auto presets = std::to_array<Preset>({
     {"wxjava-mini", "wechat", "", "raw", "access_token:{appid}", "wa:"},
     {"wxjava-mini", "wechat", "jsapi", "raw", "ticket:key:{appid}:jsapi", "wa:"},
     {"wxjava-mini", "wechat", "wx_card", "raw", "ticket:key:{appid}:wx_card", "wa:"},
+    {"wxjava-open", "wechat-platform", "", "raw", "wechat_component_access_token:{appid}", "wx:open:"},
+    {"wxjava-open", "wechat-platform", "", "raw", "wechat_authorizer_access_token:{appid}:{merchant}", "wx:open:"},
+    {"wxjava-open", "wechat-platform", "jsapi", "raw", "wechat_jsapi_ticket:{appid}:{merchant}", "wx:open:"},
+    {"wxjava-open", "wechat-platform", "wx_card", "raw", "wechat_card_api_ticket:{appid}:{merchant}", "wx:open:"},
 
     {"easywechat", "wechat", "", "php-string", "official_account.access_token.{appid}.{secret}.0"},
     {"easywechat", "wechat", "", "php-string", "official_account.access_token.{appid}.{secret}.1"},
@@ -56,6 +62,8 @@ constexpr auto presets = std::to_array<Preset>({
     {"silenceper", "wecom", "", "raw", "gowechat_work__access_token_{appid}"},
     // Later versions add the agent, if the application has set it.
     {"silenceper", "wecom", "", "raw", "gowechat_work__access_token_{appid}_{agent_id}"},
+    {"silenceper", "wechat-platform", "", "raw", "component_access_token_{appid}"},
+    {"silenceper", "wechat-platform", "", "raw", "authorizer_access_token_{merchant}"},
     {"silenceper-mini", "wechat", "", "raw", "gowechat_miniprogram__access_token_{appid}"},
     {"silenceper-mini", "wechat", "", "raw", "gowechat_miniprogram__stable_access_token_{appid}"},
 
@@ -70,6 +78,15 @@ constexpr auto presets = std::to_array<Preset>({
     {"wechatpy", "wechat", "jsapi", "expires-at", "{appid}_jsapi_ticket_expires_at", "wechatpy:"},
     {"wechatpy", "wechat", "wx_card", "json-string", "{appid}_jsapi_card_ticket", "wechatpy:"},
     {"wechatpy", "wechat", "wx_card", "expires-at", "{appid}_jsapi_card_ticket_expires_at", "wechatpy:"},
+    {"wechatpy", "wechat-platform", "", "json-string", "{appid}_component_access_token", "wechatpy:"},
+    // Version 1.8 leaves the appid out.
+    {"wechatpy", "wechat-platform", "", "json-string", "component_access_token", "wechatpy:"},
+    {"wechatpy", "wechat-platform", "", "json-string", "{merchant}_access_token", "wechatpy:"},
+    {"wechatpy", "wechat-platform", "", "expires-at", "{merchant}_access_token_expires_at", "wechatpy:"},
+    {"wechatpy", "wechat-platform", "jsapi", "json-string", "{merchant}_jsapi_ticket", "wechatpy:"},
+    {"wechatpy", "wechat-platform", "jsapi", "expires-at", "{merchant}_jsapi_ticket_expires_at", "wechatpy:"},
+    {"wechatpy", "wechat-platform", "wx_card", "json-string", "{merchant}_jsapi_card_ticket", "wechatpy:"},
+    {"wechatpy", "wechat-platform", "wx_card", "expires-at", "{merchant}_jsapi_card_ticket_expires_at", "wechatpy:"},
 });
 
 std::string prefix_for(const Preset& preset, const std::string& chosen) {
@@ -88,12 +105,14 @@ std::vector<std::string> preset_names() {
 }
 
 std::vector<Target> apply_preset(std::string_view sdk, std::string_view provider, const Target& entry) {
+  if (provider == "wechat-classic") provider = "wechat";
   std::vector<Target> targets;
   for (const Preset& preset : presets) {
-    if (preset.sdk != sdk || !provider.starts_with(preset.provider) || preset.ticket != entry.ticket) continue;
+    if (preset.sdk != sdk || preset.provider != provider || preset.ticket != entry.ticket) continue;
     Target& target = targets.emplace_back(entry);
     target.prefix = prefix_for(preset, entry.prefix);
     target.pattern = preset.pattern;
+    target.for_merchants = contains(preset.pattern, "{merchant}");
     target.hashed = preset.hashed;
     target.format = find_format(preset.format);
   }

@@ -12,10 +12,11 @@ namespace {
 
 // `secret` gives what stands for {secret}.
 std::string filled(const std::string& pattern, const Target& target, const issuer::Account& account,
-                   std::string (*secret)(const SecretSource&)) {
+                   const std::string& merchant, std::string (*secret)(const SecretSource&)) {
   return expand(pattern, [&](std::string_view name) -> std::optional<std::string> {
     if (name == "appid") return account.appid;
     if (name == "agent_id") return account.agent_id;
+    if (name == "merchant" && target.for_merchants) return merchant;
     if (name == "secret") return secret(target.key_secret.named() ? target.key_secret : account.secret);
     return std::nullopt;
   });
@@ -30,16 +31,16 @@ std::string loaded(const SecretSource& source) {
 
 std::string identity_of(const Target& target, const issuer::Account& account) {
   const auto source = [](const SecretSource& secret) { return secret.where.reveal(); };
-  return std::to_string(target.db.value_or(-1)) + " " + target.prefix +
-         filled(target.pattern + target.hashed, target, account, source);
+  return target.redis + " " + std::to_string(target.db.value_or(-1)) + " " + target.prefix +
+         filled(target.pattern + target.hashed, target, account, "{merchant}", source);
 }
 
-Key key_of(const Target& target, const issuer::Account& account) {
+Key key_of(const Target& target, const issuer::Account& account, const std::string& merchant) {
   const auto stars = [](const SecretSource&) -> std::string { return "***"; };
-  Key key{target.prefix + filled(target.pattern, target, account, loaded),
-          target.prefix + filled(target.pattern, target, account, stars)};
+  Key key{target.prefix + filled(target.pattern, target, account, merchant, loaded),
+          target.prefix + filled(target.pattern, target, account, merchant, stars)};
   if (!target.hashed.empty()) {
-    key.name += md5_hex(filled(target.hashed, target, account, loaded));
+    key.name += md5_hex(filled(target.hashed, target, account, merchant, loaded));
     key.shown += "***";
   }
   // A key that is spelt out in the config may spell out the secret too.

@@ -10,10 +10,12 @@ namespace wxtoken::sink {
 // A Redis key where an application looks for the token or a ticket.
 struct Target {
   std::string prefix;
-  std::string pattern;  // may hold {appid}, {agent_id} and {secret}
+  std::string pattern;  // may hold {appid}, {agent_id}, {secret} and {merchant}
   std::string hashed;   // a pattern whose MD5 ends the key, if not empty
   const Format* format = nullptr;
+  bool for_merchants = false;      // one key for each merchant of a platform
   std::string ticket;              // empty for the token
+  std::string redis;               // the name of a [publish_redis] table; empty: our own
   std::optional<std::int64_t> db;  // unset: our own
   SecretSource key_secret;         // the application's {secret}, where that is not ours
   // Names an app that would publish another value to the same key, or gives "". It may read all of apps.d.
@@ -29,6 +31,6 @@ struct Key {
 std::string identity_of(const Target& target, const issuer::Account& account);
 
 // Throws Exit::config if the key has a rival, or is built from a secret that cannot be had.
-Key key_of(const Target& target, const issuer::Account& account);
+Key key_of(const Target& target, const issuer::Account& account, const std::string& merchant = "");
 
 }  // namespace wxtoken::sink

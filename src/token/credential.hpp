@@ -1,21 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "base/error.hpp"
 #include "issuer/account.hpp"
+#include "issuer/issuer.hpp"
 #include "rules/rules.hpp"
 #include "sink/sink.hpp"
 #include "store/keys.hpp"
 
 namespace wxtoken::token {
 
+class Connections;
+
 // One value that an issuer grants and that expires, such as a token or a ticket.
 struct Credential {
-  std::string name;  // "shop" or "shop/jsapi"
-  std::string app;
-  std::string kind;  // "access_token" or "jsapi"
+  std::string name;      // "shop", "shop/jsapi" or "platform/APPID/jsapi"
+  std::string app;       // "shop" or "platform/APPID"
+  std::string merchant;  // that APPID, or empty
+  std::string kind;      // "access_token" or "jsapi"
   store::CredentialKeys keys;
   rules::Rules rules;
 
@@ -24,6 +29,8 @@ struct Credential {
   std::shared_ptr<const Credential> parent;  // if fetching this one takes that one's value, in place of a secret
   bool renewed_here = false;                 // by `refresh` on this host
   std::vector<std::shared_ptr<const sink::Sink>> outputs;
+  // If set: wraps the plain issuer in one that adds a stored input to each fetch, such as a refresh token.
+  std::function<std::unique_ptr<issuer::Issuer>(Connections&, std::unique_ptr<issuer::Issuer>)> wrap_issuer;
 
   [[nodiscard]] Error named(const Error& error) const { return {error.code(), name + ": " + error.final_word()}; }
 
