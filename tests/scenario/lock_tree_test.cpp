@@ -1,6 +1,12 @@
 // A job is the command and all its descendants, whatever their process group or session.
 
-#include <unistd.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <future>
 
 #include "support/locks.hpp"
 #include "support/scenario.hpp"
@@ -22,6 +28,18 @@ std::string in_background(const Host& host, const Strings& escape, const std::st
   std::string line;
   for (const std::string& word : escape) line += "'" + word + "' ";
   return line + "sh " + host.path("worker") + " & until [ -e ready ]; do sleep 0.01; done";
+}
+
+// Makes kill(2) fail for this thread and its children, as it does for another user's process. That needs no root.
+void forbid_kill() {
+  auto filter = std::to_array<sock_filter>({BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+                                            BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_kill, 0, 1),
+                                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)});
+  const sock_fprog program{filter.size(), filter.data()};
+  if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0) {
+    throw std::runtime_error("cannot install a seccomp filter");
+  }
 }
 
 constexpr const char* until_released = "until [ -e release ]; do sleep 0.05; done";
@@ -151,14 +169,14 @@ TEST_CASE("--timeout does not count the wait for the lock, and leaves a job that
   CHECK(host.run(locked_script("exit 3", {"--wait", "1m", "--timeout", "2s"})) == exits(3));
 }
 
-// Without the capability to kill, root may not signal another user's process either. Needs root.
 TEST_CASE("a process that cannot be stopped is named, the job is not called stopped, and the lock is not freed") {
-  REQUIRE(::geteuid() == 0);
   const Host host("web", {});
-  const std::string stranger = "setpriv --reuid 65534 sleep 120 & echo $! >" + host.path("pid") + "; wait";
-  const Strings job = host.command(locked_script(stranger, {"--ttl", "16s", "--timeout", "2s"}));
+  const Strings job = locked_script("echo $$ >" + host.path("pid") + "; exec sleep 120", {"--timeout", "2s"});
 
-  const Result result = run(concat({"setpriv", "--bounding-set", "-kill"}, job));
+  const Result result = std::async(std::launch::async, [&] {
+                          forbid_kill();
+                          return host.run(job);
+                        }).get();
 
   const std::string pid = lines(read_file(host.path("pid"))).at(0);
   ::kill(std::stoi(pid), SIGKILL);
