@@ -7,6 +7,7 @@ namespace wxtoken::lock {
 namespace {
 
 constexpr Millis slice = 100ms;  // between checks for an interruption
+constexpr Millis short_job = 50ms;
 
 }  // namespace
 
@@ -77,11 +78,12 @@ bool Lock::wait_in_queue(LocalTime deadline, const std::function<bool()>& interr
     try {
       if (try_take()) return true;
       if (system_.now() >= deadline || !join(deadline, interrupted)) return false;
+      pause = poll_interval(waiter_id_, queue_.record, lease_.record, lease_.now());
       if (std::exchange(listening_as, waiter_id_) != waiter_id_) {
         doorbell = store_.listen(wake_ + waiter_id_);
-        continue;  // it may have rung already
+        // It may have rung before we listened. The fewer are ahead, the likelier that is.
+        pause = std::min(pause, 5ms * (static_cast<std::int64_t>(line().waiting) - 1));
       }
-      pause = poll_interval(waiter_id_, queue_.record, lease_.record, lease_.now());
     } catch (const Outage&) {
       if (system_.now() >= deadline) throw;
     }
@@ -173,7 +175,9 @@ bool Lock::end_lease_of(const std::string& owner, Millis keep, store::Durability
       },
       durability);
   best_effort([&] {
-    queue_key_.absorb(queue_, store_.read(queue_key_.name()));
+    // After a short job we still know who is next. If that one has just left, the one behind polls.
+    const bool knows_next = line().waiting > 0 && system_.now() - queue_.snapshot.asked < short_job;
+    if (!knows_next) queue_key_.absorb(queue_, store_.read(queue_key_.name()));
     if (const Line next = line(); next.waiting > 0) store_.ring(wake_ + queue_.record.at(next.lapsed).id);
   });
   return true;
