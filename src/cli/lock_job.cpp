@@ -21,15 +21,17 @@ struct Outcome {
 
 Outcome outcome_of(const lock::JobEnd& end, bool was_ours, const LockOptions& options, const std::string& title) {
   constexpr int lost = static_cast<int>(Exit::lost);
-  const std::string fate = end.left_running ? "and we " + unstoppable(end.survivors) : "so the job was stopped";
+  const auto fate = [&](std::string_view stopped) {
+    return end.left_running ? "and we " + unstoppable(end.survivors) : fmt::format("so {} was stopped", stopped);
+  };
   if (end.stop == Stop::lease) {
-    return {lost, 0, fmt::format("{} was lost because {}, {}", title, end.why_lost, fate)};
+    return {lost, 0, fmt::format("{} was lost because {}, {}", title, end.why_lost, fate("the job"))};
   }
   if (end.stop == Stop::timeout) {
     const std::string limit = format_duration(options.timeout.value_or(0ms));
-    return {timed_out, 0, fmt::format("{} was held for its --timeout of {}, {}", title, limit, fate)};
+    return {timed_out, 0, fmt::format("the job under {} timed out (--timeout {}), {}", title, limit, fate("it"))};
   }
-  if (end.left_running) return {lost, 0, fmt::format("the job under {} was interrupted, {}", title, fate)};
+  if (end.left_running) return {lost, 0, fmt::format("the job under {} was interrupted, {}", title, fate("it"))};
   if (!was_ours) return {lost, 0, title + " was lost before the job ended: check that no other run overlapped it"};
   const int signal = end.late_signal != 0 ? end.late_signal : end.signal;
   return {signal != 0 ? 128 + signal : end.exit_code, signal};
@@ -94,11 +96,20 @@ int run_job(lock::Lock& lock, const LockPlace& place, lock::Signals& signals, co
   run.ended = true;
   run.duration = real_system().now() - started;
 
-  const Outcome outcome = outcome_of(end, release(lock, end, options, place.title), options, place.title);
+  // The end is recorded under the lock, or the run would look unfinished for a moment.
+  Outcome outcome;
+  std::optional<Error> unrecorded;
+  const auto conclude = [&](bool was_ours) {
+    outcome = outcome_of(end, was_ours, options, place.title);
+    run.exit_status = outcome.status;
+    if (records) unrecorded = record(run, place);
+  };
+  conclude(/*was_ours=*/true);
+  if (!release(lock, end, options, place.title)) conclude(/*was_ours=*/false);
   log.step("unlock");
-  run.exit_status = outcome.status;
-  if (const auto error = records ? record(run, place) : std::nullopt; error && end.stop != Stop::lease) {
-    complain(fmt::format("this run under {} could not be recorded: {}", place.title, error->what()));
+
+  if (unrecorded && end.stop != Stop::lease) {
+    complain(fmt::format("this run under {} could not be recorded: {}", place.title, unrecorded->what()));
   }
   if (!outcome.complaint.empty()) complain(outcome.complaint);
   return outcome.signal != 0 ? lock::status_for_signal(outcome.signal) : outcome.status;

@@ -66,9 +66,7 @@ class Help final : public CLI::Formatter {
     const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
     refuse(scope, "unknown option " + quote_argument(name) + suggestion(name, known));
   }
-  if (scope.get_name() == "lock") {
-    throw Error(Exit::usage, "too many arguments: a command comes after --, as in `wxtoken lock NAME -- CMD`");
-  }
+  if (scope.get_name() == "lock") refuse(scope, "too many arguments; a command comes after --, as in `NAME -- CMD`");
   if (&scope != &root) refuse(scope, "too many arguments");
   for (const Subcommand& subcommand : subcommands) known.emplace_back(subcommand.name);
   refuse(scope, "unknown command " + quote_argument(word) + suggestion(word, known));
@@ -194,7 +192,8 @@ Invocation parse_arguments(Words words) {
   if (lock != nullptr && !command) refuse_flock_command(words);
   // In `lock NAME df -h`, the -h is not meant for us.
   if (lock != nullptr && !strays.empty()) refuse_stray(root, *scope, strays.front());
-  if (help) return {.command = ShowText{root.help()}};
+  // CLI11 leaves an empty line in the place of the hidden options.
+  if (help) return {.command = ShowText{replace_all(root.help(), "\n\n\n", "\n\n")}};
   if (problem) refuse(*scope, *problem);
   if (version) return {.command = ShowText{"wxtoken " WXTOKEN_VERSION "\n"}};
   if (!strays.empty()) refuse_stray(root, *scope, strays.front());

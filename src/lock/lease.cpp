@@ -58,7 +58,7 @@ std::string describe(const Lease& lease, StoreTime now) {
 
 std::string describe_state(const Lease& lease, StoreTime now) {
   if (!lease.held(now)) return "free";
-  return (lease.kept(now) ? "kept after its job ended, for " : "held by ") + describe(lease, now);
+  return (lease.kept(now) ? "kept after its job, for " : "held by ") + describe(lease, now);
 }
 
 std::optional<std::string> name_flaw(std::string_view name) {

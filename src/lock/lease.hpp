@@ -85,7 +85,7 @@ Lease released(Lease lease, Millis keep, StoreTime now);
 // "alice on web-1 (pid 7) since ..., 2m left: nightly import"
 std::string describe(const Lease& lease, StoreTime now);
 
-// "free", "held by alice ..." or "kept after its job ended, for alice ..."
+// "free", "held by alice ..." or "kept after its job, for alice ..."
 std::string describe_state(const Lease& lease, StoreTime now);
 
 // Why `name` cannot be a lock's name, if it cannot.

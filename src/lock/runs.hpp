@@ -33,13 +33,13 @@ struct Run {
 struct Runs {
   static constexpr std::string_view kind = "runs";
 
-  std::vector<Run> runs;   // oldest first
-  StoreTime succeeded_at;  // the end of the last run that exited 0, even if that has left the list
+  std::vector<Run> runs;      // oldest first
+  StoreTime earlier_success;  // the end of the last successful run that has left the list
   Json unknown;
 
   static void fields(auto& self, auto&& field) {
     field("runs", self.runs);
-    field("succeeded_at", self.succeeded_at);
+    field("earlier_success", self.earlier_success);
   }
   [[nodiscard]] static Millis keep(StoreTime /*now*/) { return runs_last; }
 };
@@ -53,9 +53,13 @@ Runs trimmed(Runs record, StoreTime now);
 // With `run` added, or in the place of what was written at its start.
 Runs with_run(Runs record, Run run, StoreTime now);
 
+// When the job last ended with status 0. Zero if it never did.
+StoreTime last_success(const Runs& record);
+
 enum class RunState { running, succeeded, failed, unfinished };
 
 // A run without an end is unfinished once its lease is no longer renewed: its host died, or could not reach the store.
+// `lease` is as it was read at `now`, before the run was read.
 RunState state_of(const Run& run, const Lease& lease, StoreTime now);
 std::string_view name_of(RunState state);
 

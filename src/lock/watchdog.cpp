@@ -114,15 +114,17 @@ class Watchdog {
 
   bool is_over() { return ended_at_ && (tree_.empty() || (!interrupted_at_ && only_daemons_are_left())); }
 
-  // A daemon is a child that has made a session of its own. Listing is slow, so one child that has not is remembered.
+  // A daemon has made a session of its own. Listing is slow, so one child that has not is remembered.
   bool only_daemons_are_left() {
     const pid_t session = ::getsid(0);
     if (awaited_ != 0 && ::getsid(awaited_) == session) return false;
     const std::vector<Process> rest = tree_.list();
-    const auto awaited = std::ranges::find_if(
-        rest, [&](const Process& process) { return process.parent == ::getpid() && process.session == session; });
-    awaited_ = awaited == rest.end() ? 0 : awaited->pid;
-    return awaited_ == 0 && !rest.empty();
+    // A dead child of ours counts until it is reaped, as it may have forked while we were listing.
+    const auto awaited = std::ranges::find_if(rest, [&](const Process& process) {
+      return process.session == session && (process.parent == ::getpid() || !process.zombie);
+    });
+    awaited_ = awaited != rest.end() && awaited->parent == ::getpid() ? awaited->pid : 0;
+    return awaited == rest.end() && !rest.empty();
   }
 
   [[nodiscard]] Stop reason_to_stop() const {

@@ -42,15 +42,16 @@ status::Listing<LockRow> read_locks(store::Store& store, const std::vector<Named
 }
 
 status::Listing<RunRow> read_runs(store::Store& store, const std::vector<NamedLock>& locks) {
-  const auto records = read_all_of<lock::Runs>(store, locks, &store::LockKeys::runs);
+  // In this order, a run that ends between the two readings is not taken for unfinished.
   const auto leases = read_all_of<lock::Lease>(store, locks, &store::LockKeys::lease);
+  const auto records = read_all_of<lock::Runs>(store, locks, &store::LockKeys::runs);
   status::Listing<RunRow> listing;
   for (std::size_t i = 0; i < locks.size(); ++i) {
     listing.note(records[i].error ? records[i].error : leases[i].error);
     const store::Seen<lock::Lease>& lease = leases[i].seen;
     const lock::Runs record = trimmed(records[i].seen.record, records[i].seen.now());
     for (const lock::Run& run : record.runs) {
-      listing.rows.push_back({locks[i].name, run, state_of(run, lease.record, lease.now()), record.succeeded_at});
+      listing.rows.push_back({locks[i].name, run, state_of(run, lease.record, lease.now()), last_success(record)});
     }
   }
   std::ranges::stable_sort(listing.rows, {}, [](const RunRow& row) { return row.run.started_at; });

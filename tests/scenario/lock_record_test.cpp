@@ -121,5 +121,16 @@ TEST_CASE("a record that cannot be written stops no job, and is left alone") {
   CHECK(redis.dump() == containing("theirs"));
 }
 
+TEST_CASE("a run that turns out to have lost its lock is recorded as 76, and is no success") {
+  const Host host("web", {});
+  const RunningJob job(host, {"--record"});
+  REQUIRE(host.run({"unlock", "import", "--force"}) == exits(0));
+
+  CHECK(job.finish() == exits(76));
+
+  CHECK(runs_on(host).number("/runs/0/exit_status") == 76);
+  CHECK(metrics_of(host) == containing("wxtoken_job_last_success_timestamp_seconds{name=\"import\"} 0\n"));
+}
+
 }  // namespace
 }  // namespace wxtoken::test

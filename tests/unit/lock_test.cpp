@@ -127,7 +127,7 @@ TEST_CASE("the last 20 runs are kept for 30 days, and the last success outlasts 
 
   CHECK(record.runs.size() == 20);
   CHECK(record.runs.front().fence == 6);
-  CHECK(record.succeeded_at == noon + 1s);
+  CHECK(last_success(record) == noon + 1s);
   CHECK(trimmed(record, noon + runs_last + 24h).runs.size() == 1);
 }
 
