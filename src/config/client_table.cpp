@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "config/app_table.hpp"
 
@@ -57,6 +58,9 @@ Secret Client::load_key() const {
   }
   return loaded;
 }
+
+// Some SDKs put a key into a query without encoding it, and there a `+` reads as a space.
+std::string key_digest(const Secret& key) { return sha256_hex(replace_all(key.reveal(), " ", "+")); }
 
 std::vector<Client> read_clients(const std::optional<Table>& clients,
                                  const std::map<std::string, std::string>& syntax_errors) {

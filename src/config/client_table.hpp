@@ -37,6 +37,9 @@ struct Client {
   [[nodiscard]] Secret load_key() const;
 };
 
+// Equal for two keys that count as the same, and always of one length.
+std::string key_digest(const Secret& key);
+
 // Never throws. `syntax_errors` are by the name of the client whose table has a line that is not TOML.
 std::vector<Client> read_clients(const std::optional<Table>& clients,
                                  const std::map<std::string, std::string>& syntax_errors);
