@@ -61,7 +61,7 @@ int run(const DoctorOptions& options, const Common& common) {
   const bool config_passes = show(check_config(config, options.apps.empty() ? bad_default : std::nullopt));
 
   host::Connections connections(config, common.log);
-  const bool host_passes = show(doctor::check_host(config));
+  const bool host_passes = show(doctor::check_host(connections));
   const bool store_passes = show(doctor::check_store(connections));
   const bool apps_pass = show(doctor::check_apps(connections, store_passes));
   return static_cast<int>(config_passes && host_passes && store_passes && apps_pass ? Exit::ok : Exit::failed);

@@ -4,6 +4,7 @@
 
 #include "base/system.hpp"
 #include "host/catalog.hpp"
+#include "token/survey.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -18,8 +19,11 @@ store::LockKeys keys_for_name(const config::Config& config, const std::string& n
   return store::named_lock_keys(prefix_of(config, local), name);
 }
 
-store::LockKeys keys_for_app(const config::Config& config, const config::App& app) {
-  return host::token_of(config, app)->keys.renewal;
+store::LockKeys keys_for_app(host::Connections& connections, const config::App& app) {
+  const token::CredentialPtr token = host::token_of(connections.config(), app);
+  // Only the store can tell whether another app has claimed the usual keys.
+  if (token->rules.request.empty()) return token->keys.renewal;
+  return token::survey_records(connections.shared(), {token}).front().keys().renewal;
 }
 
 // Locks never fall back. Without a config, nothing is assumed that would let two callers hold one lock at once.
@@ -44,7 +48,7 @@ store::Store& lock_store(host::Connections& connections, bool local) {
 LockPlace locate_lock(host::Connections& connections, const WhichLock& which, const Words& command) {
   const config::Config& config = connections.config();
   if (which.app) {
-    return {connections.shared(), keys_for_app(config, config.apps.front()),
+    return {connections.shared(), keys_for_app(connections, config.apps.front()),
             fmt::format("the renewal lock of `{}`", *which.app)};
   }
   const std::string name = which.name ? *which.name : lock::name_for_command(command);
@@ -60,7 +64,8 @@ LockList list_locks(host::Connections& connections, const Words& names, bool loc
   for (const std::string& name : names) list.locks.push_back({name, keys_for_name(config, name, local)});
   if (names.empty()) {
     list.locks = status::find_locks(list.store, prefix_of(config, local), which);
-    for (const config::App& app : config.apps) list.locks.push_back({"--app " + app.name, keys_for_app(config, app)});
+    for (const config::App& app : config.apps)
+      list.locks.push_back({"--app " + app.name, keys_for_app(connections, app)});
   }
   return list;
 }

@@ -13,7 +13,11 @@ namespace wxtoken::cli {
 
 Progress::Progress(bool wanted) {
   if (!wanted || !is_terminal(STDERR_FILENO)) return;
-  painter_ = std::jthread([this](const std::stop_token& stop) { keep_drawing(stop); });
+  try {
+    painter_ = std::jthread([this](const std::stop_token& stop) { keep_drawing(stop); });
+  } catch (const std::system_error&) {
+    return;  // at a limit on threads, the work matters more than this line
+  }
 }
 
 void Progress::count(std::size_t done, std::size_t total) {

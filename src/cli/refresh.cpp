@@ -1,13 +1,16 @@
 #include "cli/refresh.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include "base/text.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
 #include "host/catalog.hpp"
 #include "host/connections.hpp"
+#include "host/tick_notes.hpp"
 #include "tick/force.hpp"
 #include "tick/plan.hpp"
 #include "tick/tick.hpp"
@@ -20,12 +23,13 @@ class Failures {
  public:
   void add(const Error& error) {
     complain(error.what());
-    worst_ = std::max(worst_, error.code());
+    if (!worst_ || error.code() > worst_->code()) worst_ = error;
   }
-  [[nodiscard]] int status() const { return static_cast<int>(worst_); }
+  [[nodiscard]] int status() const { return static_cast<int>(worst_ ? worst_->code() : Exit::ok); }
+  [[nodiscard]] const std::optional<Error>& worst() const { return worst_; }
 
  private:
-  Exit worst_ = Exit::ok;
+  std::optional<Error> worst_;
 };
 
 void run_tick(host::Connections& connections, bool eager, Failures& failures) {
@@ -39,11 +43,14 @@ void run_tick(host::Connections& connections, bool eager, Failures& failures) {
              .progressed = [&](std::size_t done, std::size_t total) { progress.count(done, total); }});
 }
 
+// Under sudo, root says little.
+std::string who_forces() { return printable(abbreviate(environment("SUDO_USER").value_or(user_name()), 64)); }
+
 void run_force(host::Connections& connections, Failures& failures) {
   for (const config::App& app : connections.config().apps) {
     const token::CredentialPtr token = host::token_of(connections.config(), app);
     try {
-      const std::string fate = token->naming_errors([&] { return tick::force(connections, *token); });
+      const std::string fate = token->naming_errors([&] { return tick::force(connections, *token, who_forces()); });
       const std::string news = fmt::format("{}: replaced; {}", app.name, fate);
       if (const auto error = error_from([&] { print(news + "\n"); })) {
         throw Error(error->code(), fmt::format("{} ({})", news, error->what()));
@@ -58,7 +65,7 @@ void run_force(host::Connections& connections, Failures& failures) {
 
 void declare(Declare add, RefreshOptions& options) {
   add.words("APP", "", options.apps, "The apps to renew; default: all");
-  auto now = add.flag("--now", options.now, "Ignore any backoff, and re-ask where that is harmless");
+  auto now = add.flag("--now", options.now, "Check the token now, even if the last try failed only a moment ago");
   add.flag("--force", options.force, "Replace the token although it works, as after a leak").excludes(now);
   add.flag("--dry-run", options.dry_run, "Say what would be fetched and published, and why");
 }
@@ -79,6 +86,8 @@ int run(const RefreshOptions& options, const Common& common) {
     run_force(connections, failures);
   } else {
     run_tick(connections, options.now, failures);
+    // A run by hand says nothing about the timer.
+    if (::isatty(STDIN_FILENO) == 0) host::note_tick(connections, failures.worst());
   }
   return failures.status();
 }

@@ -22,6 +22,11 @@ Json::Members row_members(const status::StatusRow& row) {
   const rules::Record& record = row.seen.record;
   std::vector<Json> errors;
   for (const rules::Failure& failure : row.failures()) errors.push_back(failure_json(failure, row.seen.now()));
+  std::vector<Json> publish_errors;
+  for (const rules::OutputFailure& failure : row.output_failures()) {
+    publish_errors.push_back(
+        Json::object({{"host", failure.host}, {"message", failure.message}, {"at", rfc3339(failure.at)}}));
+  }
   return {{"state", name_of(row.diagnosis.health)},
           {"part", to_json(row.diagnosis.part)},
           {"problem", or_null(row.diagnosis.problem)},
@@ -30,9 +35,11 @@ Json::Members row_members(const status::StatusRow& row) {
           {"fingerprint", or_null(record.value.fingerprint())},
           {"renewed_at", or_null(record.issued_at)},
           {"renewed_by", or_null(record.renewed_by)},
+          {"confirmed_at", or_null(row.confirmed_at())},
           {"fetches_today", row.fetches_today()},
           {"lock", row.is_locked() ? holder_json(row.renewal) : Json{}},
-          {"errors", Json::array(errors)}};
+          {"errors", Json::array(errors)},
+          {"publish_errors", Json::array(publish_errors)}};
 }
 
 }  // namespace
@@ -46,8 +53,9 @@ Json status_json(const status::Status& status, const config::Config& config) {
     for (++row; row != status.rows.end() && row->credential->parent.get() == &app; ++row) {
       tickets.push_back(Json::object(row_members(*row)).with({{"ticket", row->credential->kind}}));
     }
-    members.insert(members.end(),
-                   {{"app", app.name}, {"provider", app.account->provider_name}, {"tickets", Json::array(tickets)}});
+    members.insert(members.end(), {{"app", app.name},
+                                   {"provider", app.account != nullptr ? Json(app.account->provider_name) : Json{}},
+                                   {"tickets", Json::array(tickets)}});
     apps.push_back(Json::object(members));
   }
   const status::StoreStatus& store = status.store;
@@ -75,6 +83,7 @@ Json history_json(const std::vector<status::HistoryRow>& rows) {
                                    {"event", event.what},
                                    {"reason", event.reason},
                                    {"host", event.host},
+                                   {"user", or_null(event.user)},
                                    {"trace", event.trace},
                                    {"duration_ms", event.duration.count()},
                                    {"fingerprint", or_null(event.fingerprint)},

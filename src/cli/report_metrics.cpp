@@ -21,6 +21,8 @@ constexpr auto gauges = std::to_array<Gauge>({
      [](const status::StatusRow& row) { return whole_seconds(row.time_left()); }},
     {"token_renewed_timestamp_seconds", "When the stored token was fetched, or 0.",
      [](const status::StatusRow& row) { return whole_seconds(row.seen.record.issued_at.time_since_epoch()); }},
+    {"token_confirmed_timestamp_seconds", "When the stored token was last known to work, or 0.",
+     [](const status::StatusRow& row) { return whole_seconds(row.confirmed_at().time_since_epoch()); }},
     {"token_fetches_today", "Requests that the issuer served, or may have, since midnight in China.",
      [](const status::StatusRow& row) { return row.fetches_today(); }},
     {"token_failing_hosts", "Hosts whose last fetch failed recently.",

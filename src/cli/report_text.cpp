@@ -45,6 +45,7 @@ Row table_row(const status::StatusRow& row) {
           known(record.value.fingerprint()),
           known(ago(record.issued_at, row.seen.now())),
           known(record.renewed_by),
+          known(ago(row.confirmed_at(), row.seen.now())),
           {std::to_string(row.fetches_today())},
           {row.is_locked() ? row.renewal.record.holder.host : "-"}};
 }
@@ -74,6 +75,13 @@ std::string notes_on(const status::StatusRow& row, bool store_is_down, bool colo
         {continues ? "  " : fmt::format("{} [{}] ", row.credential->name, name_of(failure.part))},
         fmt::format("on {}, {}: {}; next try {}", failure.caller.host, ago(failure.at, now), failure.message, retry));
   }
+  for (const rules::OutputFailure& failure : row.output_failures()) {
+    text += paragraph({diagnosis.part == rules::Part::publish ? "  " : row.credential->name + " [publish] "},
+                      fmt::format("on {}: {}", failure.host, failure.message));
+  }
+  if (const std::string& error = row.seen.record.certainty.probe_error; !error.empty()) {
+    text += paragraph({row.credential->name + " [issuer] "}, "the last probe got no clear answer: " + error);
+  }
   return text;
 }
 
@@ -102,7 +110,8 @@ std::string status_text(const status::Status& status, const config::Config& conf
   if (order.size() > one_glance) {
     std::ranges::stable_sort(order, std::greater{}, [](const status::StatusRow* row) { return row->diagnosis.health; });
   }
-  std::vector<Row> rows{heading({"APP", "STATE", "LEFT", "FINGERPRINT", "RENEWED", "BY", "TODAY", "LOCK"})};
+  std::vector<Row> rows{
+      heading({"APP", "STATE", "LEFT", "FINGERPRINT", "RENEWED", "BY", "CONFIRMED", "TODAY", "LOCK"})};
   std::string notes;
   for (const status::StatusRow* row : order) {
     rows.push_back(table_row(*row));
@@ -134,6 +143,7 @@ std::string history_text(const std::vector<status::HistoryRow>& rows, bool colou
     const rules::Event& event = rows[i].event;
     text += lines[i + 1];
     if (event.trace.size() > short_trace) text += paragraph({"  trace "}, event.trace);
+    if (!event.user.empty()) text += paragraph({"  "}, "forced by " + event.user);
     if (!event.message.empty()) text += paragraph({"  "}, event.message);
   }
   return text;

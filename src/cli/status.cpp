@@ -46,12 +46,17 @@ status::Health report_locks(host::Connections& connections, const StatusOptions&
 
 status::Health report(const StatusOptions& options, const Common& common) {
   config::Config config = config::load(common.config_path);
+  // The table has a row for each faulty app.
+  const auto leave_out = [&](const Error& error) {
+    if (options.locks || options.history) complain(error.what());
+  };
   if (!options.locks) {
-    config::select_apps(config, options.names);
+    config::select_apps(config, options.names, leave_out);
+    if (config.apps.empty() && !config.bad_apps.empty()) throw config.bad_apps.front().error();
   } else if (options.local) {
     config.apps.clear();
   } else if (options.names.empty() && !config.file.empty()) {
-    config::select_apps(config, {});
+    config::select_apps(config, {}, leave_out);
   }
   host::Connections connections(config, common.log);
 

@@ -68,7 +68,7 @@ class AppDoctor {
     for (const token::OutputState& output : state_.outputs) {
       if (output.error) {
         add(failed, output.error->what());
-      } else if (standing_of(output, state_.seen) == sink::Standing::other_encoding) {
+      } else if (standing_of(output, state_.seen, credential_.rules) == sink::Standing::other_encoding) {
         add(failed, fmt::format("the published key {} is in another encoding: correct `publish`, or delete the key",
                                 output.sink->name()));
       }

@@ -23,7 +23,7 @@ using Checks = std::vector<Check>;
 std::map<std::string, bool> files_with_secrets(const config::Config& config);
 
 // File modes, state_dir and the timer.
-Checks check_host(const config::Config& config);
+Checks check_host(host::Connections& connections);
 
 // Every node, our rights, the eviction policy and the clock.
 Checks check_store(host::Connections& connections);

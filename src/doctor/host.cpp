@@ -74,11 +74,13 @@ std::map<std::string, bool> files_with_secrets(const config::Config& config) {
   return files;
 }
 
-Checks check_host(const config::Config& config) {
+Checks check_host(host::Connections& connections) {
+  const config::Config& config = connections.config();
   Checks checks;
   check_modes(config, checks);
   checks.push_back(check_state_dir(config));
-  if (!config.apps.empty()) std::ranges::move(check_timer(config), std::back_inserter(checks));
+  if (!config.apps.empty())
+    std::ranges::move(check_timer(config, read_tick_notes(connections), wall_clock()), std::back_inserter(checks));
   return checks;
 }
 

@@ -1,5 +1,7 @@
 #include "host/catalog.hpp"
 
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "host/outputs.hpp"
 
 namespace wxtoken::host {
@@ -9,20 +11,22 @@ namespace {
 std::shared_ptr<token::Credential> describe(const config::Config& config, const config::App& app,
                                             const std::string& kind) {
   const issuer::Grant& grant = *app.account.provider->grant(kind);
-  return std::make_shared<token::Credential>(token::Credential{.app = app.name,
-                                                               .rules = {.noun = grant.noun,
-                                                                         .refetch = grant.refetch,
-                                                                         .overlap = grant.overlap,
-                                                                         .window = grant.window,
-                                                                         .reask = grant.reask,
-                                                                         .reask_after_report = grant.reask_after_report,
-                                                                         .can_force = grant.forced.has_value(),
-                                                                         .trust_copy = app.trust_copy,
-                                                                         .request_timeout = config.http.timeout},
-                                                               .account = &app.account,
-                                                               .grant = &grant,
-                                                               .renewed_here = app.account.secret.named(),
-                                                               .outputs = outputs_of(config, app, kind)});
+  return std::make_shared<token::Credential>(
+      token::Credential{.app = app.name,
+                        .rules = {.noun = grant.noun,
+                                  .refetch = grant.refetch,
+                                  .overlap = grant.overlap,
+                                  .window = grant.window,
+                                  .reask = grant.reask,
+                                  .reask_after_report = grant.reask_after_report,
+                                  .can_force = grant.forced.has_value(),
+                                  .probe_every = app.probe_every.value_or(grant.probe_every),
+                                  .trust_copy = app.trust_copy,
+                                  .request_timeout = config.http.timeout},
+                        .account = &app.account,
+                        .grant = &grant,
+                        .renewed_here = app.account.secret.named(),
+                        .outputs = outputs_of(config, app, kind)});
 }
 
 }  // namespace
@@ -33,6 +37,9 @@ token::CredentialPtr token_of(const config::Config& config, const config::App& a
   token->kind = "access_token";
   token->keys = store::credential_keys(config.prefix, token->grant->noun, app.account.identity());
   token->rules.renew_every = app.renew_every;
+  token->rules.request = app.account.request_digest();
+  if (!token->rules.request.empty())
+    token->rules.claimant = sha256_hex(join({config.host, app.file, app.name}, "\n")).substr(0, 12);
   token->rules.has_probe = app.account.provider->probe.has_value();
   return token;
 }

@@ -1,19 +1,38 @@
 #include "host/connections.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <future>
 
+#include "base/file.hpp"
 #include "issuer/http_issuer.hpp"
 
 namespace wxtoken::host {
+
+namespace {
+
+// How many threads the limit on descriptors has room for. Each has connections to Redis and to issuers, and a few
+// files.
+std::size_t threads_with_descriptors(const config::Config& config) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const Fd lowest_free{::dup(STDERR_FILENO)};
+  if (!lowest_free) return 1;
+  const bool is_cluster = config.redis && config.redis->shape == redis::Options::Shape::cluster;
+  const std::size_t each = 12 + (is_cluster ? std::max<std::size_t>(config.redis->addresses.size(), 8) : 0);
+  return (limit.rlim_cur - static_cast<std::size_t>(lowest_free.get())) / each;
+}
+
+}  // namespace
 
 using Contents = store::FileStore::Contents;
 
 Connections::Connections(const config::Config& config, Log log)
     : Connections(config, std::make_shared<token::Process>(
                               config.host, ::getpid(), std::move(log), config.strategy, config.redis.has_value(),
-                              config.redis && config.redis->shape == redis::Options::Shape::cluster)) {}
+                              config.redis && config.redis->shape == redis::Options::Shape::cluster,
+                              config.redis ? config.redis->describe() : "")) {}
 
 Connections::Connections(const config::Config& config, std::shared_ptr<const token::Process> process)
     : config_(config),
@@ -56,6 +75,7 @@ std::unique_ptr<issuer::Issuer> Connections::issuer_of(const token::Credential& 
 }
 
 void Connections::in_parallel(std::size_t threads, const std::function<void(token::Connections&)>& work) {
+  threads = std::min(threads, threads_with_descriptors(config_));
   std::vector<std::future<void>> others;
   try {
     while (others.size() + 1 < threads) {

@@ -32,7 +32,9 @@ class Connections final : public token::Connections {
 
   // Redis, or else the embedded store.
   store::Store& shared() { return database(std::nullopt); }
-  // The same for a report, which should not sit out a failover.
+  // For what this host notes about itself, with or without Redis.
+  store::Store& notes() { return copies_; }
+  // `shared` for a report, which should not sit out a failover.
   store::Store& shared_without_retries();
   store::Store& embedded() { return embedded_; }
   // The config must have a Redis.

@@ -63,6 +63,9 @@ Provider wechat() {
   provider.token.forced = call(true);
   provider.token.refetch = Refetch::same;
   provider.token.window = 5min;
+  // Asking again is the check that has a large quota. That of the probe is not known.
+  provider.token.reask = 1min;
+  provider.token.probe_every = 10min;
   return provider;
 }
 

@@ -74,7 +74,8 @@ struct Grant {
   Millis window{};              // before its end, in which a `same` issuer hands out the next token
   Millis reask_after_report{};  // for one with a small quota: how long reports are ignored once it has returned the
                                 // value again
-  Millis reask = 2min;          // how often a `same` issuer is asked again
+  Millis probe_every = 1min;
+  Millis reask = 2min;  // how often a `same` issuer is asked again
 };
 
 // A harmless request that tells whether a token still works.

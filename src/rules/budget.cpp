@@ -42,10 +42,11 @@ std::optional<Error> over_budget(const Record& record, const Rules& rules, const
   }
   const std::int64_t excess = spending.debt + one_request - (budget_depth * one_request);
   if (!need.replaces(rules) || excess <= 0) return std::nullopt;
-  return Error(Exit::unavailable,
-               fmt::format("the budget of replacing fetches, which protects the quota, is spent for {}: see `wxtoken "
-                           "status --history` for the cause; `wxtoken refresh --force` overrides it",
-                           format_duration(regain_interval(record) * excess / one_request)));
+  return Error(
+      Exit::unavailable,
+      fmt::format("the token was replaced too often, so wxtoken's budget (its own limit, which protects the quota) is "
+                  "spent for {}: see `wxtoken status --history` for the cause; `wxtoken refresh --force` overrides it",
+                  format_duration(regain_interval(record) * excess / one_request)));
 }
 
 Spending charged(const Record& record, const Rules& rules, const Need& need, StoreTime now) {
@@ -54,6 +55,17 @@ Spending charged(const Record& record, const Rules& rules, const Need& need, Sto
   if (need.forced) ++spending.forced;
   if (need.replaces(rules)) spending.debt = std::min(spending.debt + one_request, budget_depth * one_request);
   return spending;
+}
+
+Spending greater(const Spending& spending, const Record& record, StoreTime now) {
+  const StoreTime at = std::min(std::max(spending.debt_at, record.spending.debt_at), now);
+  Record other = record;
+  other.spending = spending;
+  const Spending ours = current(other, at);
+  const Spending theirs = current(record, at);
+  if (theirs.debt <= ours.debt && theirs.fetches <= ours.fetches && theirs.forced <= ours.forced) return spending;
+  return {std::max(ours.debt, theirs.debt), at, ours.day, std::max(ours.fetches, theirs.fetches),
+          std::max(ours.forced, theirs.forced)};
 }
 
 std::int64_t fetches_today(const Record& record, StoreTime now) { return current(record, now).fetches; }

@@ -23,54 +23,43 @@ class Decider {
       : record_(record), rules_(rules), request_(request), now_(now) {}
 
   [[nodiscard]] Decision for_get() const {
-    const bool good = serves(record_, now_, request_.min_ttl);
-    const bool may_probe = rules_.has_probe && !record_.value.empty() && !was_probed();
-    const Millis kept_back = may_probe ? rules_.request_timeout : 0ms;
+    const Millis kept_back = may_probe() ? rules_.request_timeout : 0ms;
     const std::optional<Need> need = need_of_get(record_, rules_, request_, now_);
-    // The caller has a token that works, so it makes one attempt at most, and waits for nothing.
-    if (good)
-      return need && !request_.tried && step(*need, kept_back).action == fetch ? step(*need, kept_back)
-                                                                               : Decision{serve, need};
-    if (is_alive() && is_in_doubt(record_, now_) && request_.min_ttl == 0ms) return {serve};
-
     const Decision renewal = need ? step(*need, kept_back) : Decision{refuse};
+    // A caller that has a token makes one attempt at most, and waits for nothing.
+    if (lasts(record_, rules_, now_, request_.min_ttl))
+      return renewal.action == fetch && !request_.tried ? renewal : Decision{serve, need};
+    if (is_alive() && is_in_doubt(record_, now_) && request_.min_ttl == 0ms) return {serve};
     if (renewal.action != refuse) return renewal;
+
     if (waits_for_a_writer() && request_.time_left > kept_back) return {.action = wait, .until = next_look()};
-    if (may_probe && is_in_doubt(record_, now_)) return {probe};
+    if (may_probe() && is_in_doubt(record_, now_))
+      return {.action = probe, .probe = probe_of_get(rules_, request_, now_)};
     const std::optional<Error>& error = renewal.obstacle;
     const bool only_too_short = serves(record_, now_) && error && error->code() == Exit::unavailable;
     return refusal(error && !only_too_short ? *error : nothing_to_give(record_, rules_, request_, now_));
   }
 
-  // The API has refused the stored token. It is replaced only if it is dead.
+  // The API has refused the stored token, or a client wants it checked.
   [[nodiscard]] Decision for_report() const {
-    const bool may_probe = rules_.has_probe && !was_probed();
-    const std::optional<Need> need = need_of_report(record_, rules_, request_);
+    const std::optional<Need> need = is_alive() ? std::nullopt : need_of_report(record_, rules_, request_, now_);
     // This step leaves time for the probe and for the replacement.
-    const Decision renewal =
-        need && !was_probed() ? step(*need, may_probe ? 2 * rules_.request_timeout : 0ms) : Decision{refuse};
+    const Decision renewal = need ? step(*need, may_probe() ? 2 * rules_.request_timeout : 0ms) : Decision{refuse};
     if (renewal.action != refuse) return renewal;
-    if (may_probe) return {probe};
-    if (Decision plain = for_get(); plain.action != serve) return plain;
-    return refusal(renewal.obstacle && !is_alive() ? *renewal.obstacle : rejected_is_kept(rules_, request_));
+    if (may_probe()) return {.action = probe, .probe = probe_of_get(rules_, request_, now_)};
+    if (Decision plain = for_get(); plain.action != serve || request_.rejected.empty()) return plain;
+    return refusal(renewal.obstacle ? *renewal.obstacle : rejected_is_kept(record_, rules_, request_));
   }
 
   [[nodiscard]] Decision for_tick() const {
     if (request_.permission == Permission::none) return {serve};
-    std::optional<Need> need = need_of_tick(record_, rules_, request_, now_);
-    if (need && !may_send(*need)) need.reset();
-
-    Decision renewal{.need = need, .until = stay_until(record_, rules_, now_)};
-    if (!need) {
-      const Failure* failure = request_.eager ? nullptr : standing_failure(record_, request_.caller, now_);
-      if (failure != nullptr) return refusal(error_of(*failure, request_.caller, now_));
-    } else if (request_.renewal == Renewal::paused) {
-      const bool can_wait = serves(record_, now_, 5 * tick_interval);
-      return {can_wait ? serve : refuse, need, Error(Exit::busy, pause_notice(request_.holder))};
-    } else if (request_.renewal != Renewal::under_way) {
-      return step(*need);
-    }
-    return renewal;
+    Decision renewal = renewal_of_tick();
+    if (renewal.action == fetch || renewal.action == wait || was_probed()) return renewal;
+    // The process that is renewing the token will check it too, unless we have a sign of our own.
+    if (request_.renewal == Renewal::under_way && !request_.suspect) return renewal;
+    const std::optional<ProbeTerms> terms = probe_of_tick(record_, rules_, request_, now_);
+    return terms ? Decision{.action = probe, .need = renewal.need, .obstacle = renewal.obstacle, .probe = *terms}
+                 : renewal;
   }
 
   [[nodiscard]] Decision for_force() const {
@@ -81,6 +70,24 @@ class Decider {
  private:
   static Decision refusal(const Error& error) { return {.action = refuse, .obstacle = error}; }
 
+  [[nodiscard]] Decision renewal_of_tick() const {
+    std::optional<Need> need = need_of_tick(record_, rules_, request_, now_);
+    if (need && !may_send(*need)) need.reset();
+    if (!need) {
+      const Failure* failure = request_.eager ? nullptr : standing_failure(record_, request_.caller, now_);
+      if (failure != nullptr) return refusal(error_of(*failure, request_.caller, now_));
+    } else if (request_.renewal == Renewal::paused) {
+      const bool can_wait = serves(record_, now_ + 5 * tick_interval);
+      return {can_wait ? serve : refuse, need, Error(Exit::busy, pause_notice(request_.holder))};
+    } else if (request_.renewal != Renewal::under_way) {
+      return step(*need);
+    }
+    return {.need = need, .until = stay_until(record_, rules_, now_)};
+  }
+
+  [[nodiscard]] bool may_probe() const {
+    return rules_.has_probe && !record_.value.empty() && !was_probed() && !probe_is_resting(record_, now_);
+  }
   [[nodiscard]] bool was_probed() const { return !record_.value.empty() && request_.probed == record_.value; }
   [[nodiscard]] bool is_alive() const { return was_probed() && request_.probe.liveness == issuer::Liveness::alive; }
   [[nodiscard]] bool may_send(const Need& need) const {
@@ -119,7 +126,12 @@ class Decider {
                    "a fetch could kill the token that other hosts use: it waits until Redis is back");
     }
     const Failure* failure = holding_back(record_, request_.caller, need, now_);
-    return failure != nullptr ? std::optional{error_of(*failure, request_.caller, now_)} : std::nullopt;
+    if (failure != nullptr) return error_of(*failure, request_.caller, now_);
+    if (request_.fetches < max_fetches_per_command) return std::nullopt;
+    return Error(Exit::unavailable,
+                 fmt::format("the issuer was asked {} times, which is the limit for one command, and no good answer "
+                             "could be kept: try again, and check Redis with `wxtoken doctor`",
+                             request_.fetches));
   }
 
   [[nodiscard]] bool waits_for_a_writer() const {
@@ -146,8 +158,8 @@ Decision decide(const Record& record, const Rules& rules, const Request& request
   const Decider decider(record, rules, request, now);
   if (request.purpose == Purpose::tick) return decider.for_tick();
   if (request.purpose == Purpose::force) return decider.for_force();
-  const bool is_reported = !request.rejected.empty() && record.value == request.rejected && !record.is_dead();
-  return is_reported ? decider.for_report() : decider.for_get();
+  const bool is_reported = request.rejected.empty() ? request.suspect : record.value == request.rejected;
+  return is_reported && certain_until(record) != StoreTime{} ? decider.for_report() : decider.for_get();
 }
 
 }  // namespace wxtoken::rules

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rules/check.hpp"
 #include "rules/request.hpp"
 #include "rules/rules.hpp"
 
@@ -19,6 +20,7 @@ struct Decision {
   std::optional<Error> obstacle;  // to that, or the reason to refuse
   // For `wait`: the latest time to look again. For a tick's `serve`: when to come back, if that is before the next one.
   std::optional<StoreTime> until;
+  ProbeTerms probe;
   Millis kept_back{};  // of the command's time, for the steps that may follow a `fetch`
 
   // Whether there is nothing to do, and nothing to wish for.

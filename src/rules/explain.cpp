@@ -7,7 +7,8 @@
 
 namespace wxtoken::rules {
 
-std::string shortfall(const Record& record, std::string_view noun, StoreTime now, Millis min_ttl) {
+std::string shortfall(const Record& record, const Rules& rules, StoreTime now, Millis min_ttl) {
+  const std::string_view noun = rules.noun;
   if (record.value.empty()) return fmt::format("no {} is stored", noun);
   if (record.is_dead()) return fmt::format("the {} was found dead", noun);
   if (is_in_doubt(record, now)) {
@@ -15,8 +16,9 @@ std::string shortfall(const Record& record, std::string_view noun, StoreTime now
     return fmt::format("the {} may have been replaced by {}", noun, by);
   }
   if (!serves(record, now)) return fmt::format("the {} expired {} ago", noun, format_duration(now - record.expires_at));
-  return fmt::format("the {} is good for {}, less than the --min-ttl of {}", noun,
-                     format_duration(good_until(record) - now), format_duration(min_ttl));
+  return fmt::format("the {} is sure to be good for {}, less than the --min-ttl of {}", noun,
+                     format_duration(std::min(good_until(record), sure_until(record, rules, now)) - now),
+                     format_duration(min_ttl));
 }
 
 const Failure* latest_failure(const Record& record, StoreTime now) {
@@ -30,9 +32,10 @@ std::string pause_notice(const std::string& holder) {
 }
 
 Error nothing_to_give(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
-  std::string cause = shortfall(record, rules.noun, now, request.min_ttl);
-  if (!request.probe.why_unknown.empty() && is_in_doubt(record, now)) {
-    cause += fmt::format(", and the probe cannot tell ({})", request.probe.why_unknown);
+  std::string cause = shortfall(record, rules, now, request.min_ttl);
+  const std::string& unknown = request.probed.empty() ? record.certainty.probe_error : request.probe.why_unknown;
+  if (!unknown.empty() && is_in_doubt(record, now)) {
+    cause += fmt::format(", and the probe cannot tell ({})", unknown);
   }
   if (serves(record, now)) return {Exit::unavailable, cause + ": ask for less"};
   if (record.is_dead() && request.cannot_write) {
@@ -47,13 +50,14 @@ Error nothing_to_give(const Record& record, const Rules& rules, const Request& r
   return {Exit::unavailable, cause + ": run `wxtoken refresh` on a host that has the secret"};
 }
 
-Error rejected_is_kept(const Rules& rules, const Request& request) {
+Error rejected_is_kept(const Record& record, const Rules& rules, const Request& request) {
   if (request.probe.liveness == issuer::Liveness::alive) {
     return {Exit::unavailable, fmt::format("the rejected {} still works, so it is kept: look for another cause, or run "
                                            "`wxtoken refresh --force APP`",
                                            rules.noun)};
   }
-  std::string why = request.probe.why_unknown;
+  std::string why = request.probed.empty() ? record.certainty.probe_error : request.probe.why_unknown;
+  if (why.empty() && request.from_web) why = "it has no probe";
   if (why.empty()) {
     why = request.permission == Permission::none ? "this host has no secret" : "the issuer has just returned it again";
   }

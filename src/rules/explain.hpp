@@ -8,7 +8,7 @@
 namespace wxtoken::rules {
 
 // Why the record cannot serve, as a clause: "the token expired 3m ago".
-std::string shortfall(const Record& record, std::string_view noun, StoreTime now, Millis min_ttl = 0ms);
+std::string shortfall(const Record& record, const Rules& rules, StoreTime now, Millis min_ttl = 0ms);
 
 // The latest failure that no success has followed, or null.
 const Failure* latest_failure(const Record& record, StoreTime now);
@@ -20,6 +20,6 @@ std::string pause_notice(const std::string& holder);
 Error nothing_to_give(const Record& record, const Rules& rules, const Request& request, StoreTime now);
 
 // For a report that has not led to another token.
-Error rejected_is_kept(const Rules& rules, const Request& request);
+Error rejected_is_kept(const Record& record, const Rules& rules, const Request& request);
 
 }  // namespace wxtoken::rules

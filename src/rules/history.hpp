@@ -14,6 +14,7 @@ struct Event {
   std::string what;  // "renewed", "failed", "discarded", "dead" or "overwritten"
   std::string reason;
   std::string host;
+  std::string user;  // who forced it
   std::string trace;
   Millis duration{};
   std::string fingerprint;
@@ -26,6 +27,7 @@ struct Event {
     field("event", self.what);
     field("reason", self.reason);
     field("host", self.host);
+    field("user", self.user);
     field("trace", self.trace);
     field("duration", self.duration);
     field("fingerprint", self.fingerprint);

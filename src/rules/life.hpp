@@ -10,6 +10,10 @@ namespace wxtoken::rules {
 constexpr Millis tick_interval = 1min;
 constexpr Millis tick_jitter = 5s;
 
+// A little less than `interval`, so that a timer of that period finds the work due at each run, also when the last
+// run was late.
+Millis less_jitter(Millis interval);
+
 // Two counts of a lifetime that differ by less than this may mean the same end.
 constexpr Millis extension_proof = 2s;
 
@@ -23,7 +27,22 @@ StoreTime certain_until(const Record& record);
 StoreTime good_until(const Record& record);
 
 // Whether `get` may print it.
-bool serves(const Record& record, StoreTime now, Millis min_ttl = 0ms);
+bool serves(const Record& record, StoreTime now);
+
+// Until when it is sure to work. Our own timer ends a `replaces` token before it expires.
+StoreTime sure_until(const Record& record, const Rules& rules, StoreTime now);
+
+// Whether it serves, and is sure to work for `min_ttl` more.
+bool lasts(const Record& record, const Rules& rules, StoreTime now, Millis min_ttl);
+
+// The life that a token is sure to have when it is new.
+Millis fresh_life(const Record& record, const Rules& rules);
+
+// Whether it comes from a copy, and so may have been replaced without the record showing it.
+bool is_restored(const Record& record);
+
+// Until when it may stand in an output. Nothing if it may not be written there now.
+std::optional<StoreTime> publishable_until(const Record& record, const Rules& rules, StoreTime now);
 
 // Whether only a doubt stands in the way, which the probe could lift.
 bool is_in_doubt(const Record& record, StoreTime now);

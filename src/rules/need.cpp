@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rules/check.hpp"
 #include "rules/life.hpp"
 
 namespace wxtoken::rules {
@@ -35,7 +36,7 @@ std::optional<Need> need_of_repair(const Record& record, const Rules& rules, Sto
 std::optional<Need> need_of_min_ttl(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
   if (record.issued_at >= request.since) return std::nullopt;
   if (rules.refetch != Refetch::same) {
-    const bool can_help = request.min_ttl < record.lifetime() && now - record.asked_at >= last_moments(record);
+    const bool can_help = request.min_ttl < fresh_life(record, rules) && now - record.asked_at >= last_moments(record);
     return can_help ? std::optional{Need{"min-ttl"}} : std::nullopt;
   }
   const StoreTime window_opens = record.expires_at - rules.window + count_error;
@@ -43,25 +44,44 @@ std::optional<Need> need_of_min_ttl(const Record& record, const Rules& rules, co
   return Need{"min-ttl", std::max(window_opens, record.asked_at + report_spacing)};
 }
 
+// A restored token may have been replaced unseen. Where asking replaces nothing, that settles it. Otherwise the probe
+// has to, and a fetch is the last resort.
+std::optional<Need> need_of_restored(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
+  if (!is_restored(record)) return std::nullopt;
+  if (rules.refetch != Refetch::replaces)
+    return record.asked_at < request.since ? std::optional{Need{"restored"}} : std::nullopt;
+  const bool was_probed = request.probed == record.value;
+  if (was_probed && request.probe.liveness == issuer::Liveness::alive) return std::nullopt;
+  const bool can_probe = rules.has_probe && !probe_is_resting(record, now);
+  if (can_probe && !was_probed) return std::nullopt;
+  // A tick renews it before it comes into doubt, unless it has only just been fetched.
+  const bool looks_ahead = request.purpose == Purpose::tick && !can_probe && record.asked_at < request.since;
+  return serves(record, looks_ahead ? now + tick_interval + tick_jitter : now) ? std::nullopt
+                                                                               : std::optional{Need{"restored"}};
+}
+
 }  // namespace
 
 std::optional<Need> need_of_get(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
   if (auto need = need_of_repair(record, rules, now)) return need;
-  const bool enough = serves(record, now, request.min_ttl);
+  const bool enough = lasts(record, rules, now, request.min_ttl);
   // A second attempt would end the certainty that the token still has.
   if (record.certainty.unsettled) return enough ? std::nullopt : std::optional{Need{"unsettled"}};
+  if (auto need = need_of_restored(record, rules, request, now)) return need;
   const StoreTime ending = record.expires_at - last_moments(record);
   if (now >= ending && record.asked_at < ending) return Need{"ending"};
-  return enough ? std::nullopt : need_of_min_ttl(record, rules, request, now);
+  return enough || !serves(record, now) ? std::nullopt : need_of_min_ttl(record, rules, request, now);
 }
 
 std::optional<Need> need_of_tick(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
   std::optional<Need> need = need_of_repair(record, rules, now);
-  const bool same = rules.refetch == Refetch::same;
+  const bool same = rules.returns_same();
   if (need) {
     need->reported = false;  // the timer has a pace of its own
   } else if (record.certainty.unsettled) {
     need = Need{"unsettled"};
+  } else if (auto restored = need_of_restored(record, rules, request, now)) {
+    need = restored;
   } else if (record.asked_at < request.since && (now >= due_at(record, rules) || (request.eager && same))) {
     need = Need{same ? "re-ask" : "due"};
   }
@@ -74,16 +94,22 @@ std::optional<Need> need_of_force(const Rules& rules, const Request& request) {
   return Need{.reason = "forced", .forced = rules.can_force, .manual = true, .heed_from = request.since};
 }
 
-std::optional<Need> need_of_report(const Record& record, const Rules& rules, const Request& request) {
+std::optional<Need> need_of_report(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
+  if (request.from_web) return std::nullopt;
   const StoreTime since = request.since;
-  if (record.asked_at > since) return std::nullopt;
-  if (rules.refetch == Refetch::same) {
+  // Without a probe to ask, the caller is believed.
+  const bool believed = !rules.has_probe || request.probe.quota || probe_is_resting(record, now);
+  if (record.asked_at > since) {
+    if (!believed || !rules.can_force || record.reported_at > since) return std::nullopt;
+    return Need{.reason = "rejected", .forced = true, .reported = true};
+  }
+  if (rules.returns_same()) {
     if (record.rechecked_at > record.issued_at && since < record.rechecked_at + rules.reask_after_report)
       return std::nullopt;
     return Need{
         .reason = "rejected", .not_before = std::max(record.asked_at + report_spacing, since + 1ms), .rechecks = true};
   }
-  if (rules.has_probe) return std::nullopt;
+  if (!believed) return std::nullopt;
   return Need{.reason = "rejected", .not_before = since + 1ms, .reported = true};
 }
 

@@ -13,8 +13,8 @@ std::optional<Need> need_of_get(const Record& record, const Rules& rules, const 
 std::optional<Need> need_of_tick(const Record& record, const Rules& rules, const Request& request, StoreTime now);
 std::optional<Need> need_of_force(const Rules& rules, const Request& request);
 
-// What a report that the API refused the stored token calls for before any probe.
-std::optional<Need> need_of_report(const Record& record, const Rules& rules, const Request& request);
+// What a report that the API refused the stored token calls for, short of a probe that finds it dead.
+std::optional<Need> need_of_report(const Record& record, const Rules& rules, const Request& request, StoreTime now);
 
 // When a tick must look again, if the token ends before the next one and its issuer will not replace it any sooner.
 std::optional<StoreTime> stay_until(const Record& record, const Rules& rules, StoreTime now);

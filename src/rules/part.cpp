@@ -7,7 +7,7 @@ namespace wxtoken::rules {
 namespace {
 
 constexpr auto names =
-    std::to_array<std::string_view>({"", "config", "timer", "lock", "network", "issuer", "redis", "store"});
+    std::to_array<std::string_view>({"", "config", "timer", "lock", "network", "issuer", "redis", "store", "publish"});
 
 }  // namespace
 

@@ -7,7 +7,7 @@
 namespace wxtoken::rules {
 
 // The part of the system that is failing.
-enum class Part { none, config, timer, lock, network, issuer, redis, store };
+enum class Part { none, config, timer, lock, network, issuer, redis, store, publish };
 
 // Empty for `none`.
 std::string_view name_of(Part part);

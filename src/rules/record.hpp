@@ -62,7 +62,9 @@ struct Certainty {
   StoreTime certain_until;  // if set: from then on, only the probe can vouch for the token
   StoreTime quiet_until;    // until then, that request may still be on its way
   StoreTime probed_at;
-  StoreTime alive_until;  // at least `probed_at`, if that probe found the token alive
+  StoreTime alive_until;    // at least `probed_at`, if that probe found the token alive
+  std::string probe_error;  // why it found nothing
+  StoreTime web_probed_at;  // the last probe that an HTTP client caused
 };
 
 // What has been asked of the issuer.
@@ -72,6 +74,22 @@ struct Spending {
   std::int64_t day = 0;  // since 1970, in China
   std::int64_t fetches = 0;
   std::int64_t forced = 0;
+
+  bool operator==(const Spending&) const = default;
+};
+
+// What one host's last tick could not publish.
+struct OutputFailure {
+  std::string host;
+  std::string message;
+  StoreTime at;
+  Json unknown;
+
+  static void fields(auto& self, auto&& field) {
+    field("host", self.host);
+    field("message", self.message);
+    field("at", self.at);
+  }
 };
 
 // All that the fleet knows about one token or ticket.
@@ -87,11 +105,24 @@ struct Record {
   std::string previous;    // fingerprint of the token before
   std::string dead;        // fingerprint of the last token that was found dead
   StoreTime dead_at;       // when the enquiry that found it began
-  StoreTime reported_at;   // when a report last led to a replacement
-  StoreTime rechecked_at;  // when one last led to a harmless request
+  StoreTime reported_at;   // when a rejected-token report last made us replace the token
+  StoreTime rechecked_at;  // when a rejected-token report last made us ask the issuer again
   Certainty certainty;
   Spending spending;
   std::vector<Failure> failures;
+  std::vector<OutputFailure> output_failures;
+
+  StoreTime alive_at;        // when a probe last found a token alive
+  StoreTime probe_retry_at;  // the probe was refused for its quota, and is not sent until then
+  std::int64_t deaths = 0;   // tokens in a row that something else ended early
+  StoreTime last_death_at;
+  StoreTime forced_at;       // when `refresh --force` last replaced the token
+  Millis renew_every{};      // of the host that renewed it, if its config sets that
+  std::string concluded;     // the id of the last attempt whose outcome was written
+  std::int64_t lineage = 0;  // differs once the store has lost the record and begun a new one
+  std::string request;       // the digest of the request that this record is for, if the config spells one out
+  std::string claimed_by;    // the app that wrote that
+  bool is_apart = false;     // it has keys of its own, since another app has claimed the usual ones
 
   // Only in a local copy.
   std::string copy_of;  // digest of the record in Redis
@@ -118,12 +149,26 @@ struct Record {
     field("quiet_until", self.certainty.quiet_until);
     field("probed_at", self.certainty.probed_at);
     field("alive_until", self.certainty.alive_until);
+    field("probe_error", self.certainty.probe_error);
+    field("web_probed_at", self.certainty.web_probed_at);
     field("debt", self.spending.debt);
     field("debt_at", self.spending.debt_at);
     field("day", self.spending.day);
     field("fetches", self.spending.fetches);
     field("forced", self.spending.forced);
     field("failures", self.failures);
+    field("output_failures", self.output_failures);
+    field("alive_at", self.alive_at);
+    field("probe_retry_at", self.probe_retry_at);
+    field("deaths", self.deaths);
+    field("last_death_at", self.last_death_at);
+    field("forced_at", self.forced_at);
+    field("renew_every", self.renew_every);
+    field("concluded", self.concluded);
+    field("lineage", self.lineage);
+    field("request", self.request);
+    field("claimed_by", self.claimed_by);
+    field("is_apart", self.is_apart);
     field("copy_of", self.copy_of);
     field("copied_at", self.copied_at);
     field("copy_offset", self.copy_offset);

@@ -31,8 +31,11 @@ enum class Renewal {
 struct Request {
   Purpose purpose = Purpose::get;
   Millis min_ttl{};
-  Secret rejected;     // that the API refused, if not empty
-  bool eager = false;  // `refresh --now`
+  Secret rejected;        // that the API refused, if not empty
+  bool eager = false;     // `refresh --now`
+  bool suspect = false;   // there is a sign that the stored token may have died
+  bool from_web = false;  // nothing but the probe's word may replace the token, and such probes are rare
+  std::string user;       // who forces
 
   Permission permission = Permission::all;
   Caller caller;
@@ -41,6 +44,7 @@ struct Request {
 
   Renewal renewal = Renewal::unknown;
   std::string holder;                // of the renewal lock, in words
+  int fetches = 0;                   // that its process has sent for this credential
   bool tried = false;                // to fetch
   bool stored = false;               // a reply of the issuer
   bool cannot_write = false;         // the store has refused what this host knows

@@ -21,8 +21,14 @@ struct Rules {
   std::optional<Millis> renew_every;
   bool can_force = false;
   bool has_probe = false;
+  Millis probe_every = 1min;
   bool trust_copy = false;
   Millis request_timeout{};
+  std::string request;   // a digest, if the config spells out the token request
+  std::string claimant;  // tells this app in this config on this host from any other
+
+  // Whether asking again returns the current token.
+  [[nodiscard]] bool returns_same() const { return refetch == Refetch::same || refetch == Refetch::extends; }
 
   // The longest that one command works on one credential.
   [[nodiscard]] Millis time_limit() const { return 4 * request_timeout + 4s; }

@@ -32,22 +32,4 @@ std::optional<Record> withdrawn(Record record, const Attempt& attempt);
 std::optional<Record> concluded(Record record, const Rules& rules, const Attempt& attempt,
                                 const issuer::Fetched& outcome, bool last_chance, StoreTime now);
 
-// With the verdict of a probe that was sent when the record was `probed`. Nothing if the verdict is already void.
-std::optional<Record> judged(Record record, const Rules& rules, const Record& probed, StoreTime sent_at,
-                             StoreTime since, issuer::Liveness liveness);
-
-// What this host found out while the fleet could not be told.
-struct Knowledge {
-  std::string dead;  // a fingerprint
-  Secret newest;
-  StoreTime newest_issued_at;
-
-  // Whether the newest token was issued after the last request that `record` knows of: this host fetched it during an
-  // outage, or the store has lost writes.
-  [[nodiscard]] bool outdates(const Record& record) const;
-};
-
-// Nothing if the knowledge is not about this token.
-std::optional<Record> informed(Record record, const Knowledge& knowledge, StoreTime now);
-
 }  // namespace wxtoken::rules

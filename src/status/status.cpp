@@ -9,11 +9,26 @@
 #include "host/catalog.hpp"
 #include "rules/backoff.hpp"
 #include "rules/budget.hpp"
+#include "rules/check.hpp"
 #include "rules/explain.hpp"
 #include "rules/life.hpp"
 
 namespace wxtoken::status {
 namespace {
+
+// What is wrong round a token that is renewed in time.
+std::optional<Diagnosis> side_trouble(const token::Seen& seen) {
+  for (const rules::OutputFailure& failure : seen.record.output_failures) {
+    if (is_current(failure, seen.now()))
+      return Diagnosis{Health::warning, Part::publish, "an output could not be written"};
+  }
+  const std::int64_t deaths = recent_deaths(seen.record, seen.now());
+  if (deaths == 0) return std::nullopt;
+  return Diagnosis{Health::warning, Part::issuer,
+                   fmt::format("{} tokens in a row have died early, the last {} ago, so another program fetches tokens "
+                               "for this app: find it, and have it read wxtoken's",
+                               deaths, format_duration(seen.now() - seen.record.last_death_at))};
+}
 
 // What keeps the token from being renewed, whether or not it still works.
 std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_copy) {
@@ -28,13 +43,17 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
   }
   if (is_copy) return warning(Part::redis, "Redis is down, so only this host's copy counts");
   const bool late = !serves(record, seen.now()) || record.certainty.unsettled || is_overdue(record, rules, seen.now());
-  if (!late) return std::nullopt;
+  if (!late) return side_trouble(seen);
   if (state.is_paused())
     return warning(Part::lock, rules::pause_notice(describe(state.renewal.record, state.renewal.now())));
   if (state.is_locked())
     return serves(record, seen.now()) ? std::nullopt : std::optional{warning(Part::issuer, "a renewal is under way")};
   if (record.value.empty()) return warning(Part::timer, "run `wxtoken refresh` on a host that has the secret");
   if (record.is_dead()) return warning(Part::issuer, "the next `wxtoken refresh` replaces it");
+  if (is_restored(record) && is_in_doubt(record, seen.now()))
+    return warning(
+        Part::store,
+        "Redis lost the record, and a host's copy was put back; the probe vouches for it for the next few minutes");
   if (record.certainty.unsettled)
     return warning(Part::issuer, "a fetch was cut short; the next `wxtoken refresh` repairs that");
   return warning(Part::timer,
@@ -71,6 +90,18 @@ Diagnosis judge(host::Connections& connections, const token::CredentialState& st
   return with_own_secret_checked(assess(state, outage), state.credential->account->secret);
 }
 
+// While Redis has no token, `get` serves this host's copy.
+void fall_back_on_copy(host::Connections& connections, token::CredentialState& state, Diagnosis& diagnosis) {
+  if (state.error || !state.seen.record.value.empty() || connections.copies() == nullptr) return;
+  const token::Seen copy = token::LocalCopy(connections, *state.credential).seen();
+  const bool may_work = state.credential->rules.has_probe && is_in_doubt(copy.record, copy.now());
+  if (!may_work && (!serves(copy.record, copy.now()) || !state.seen.record.certainty.attempt.empty())) return;
+  diagnosis.health = Health::warning;
+  diagnosis.problem += "; meanwhile `get` serves this host's copy";
+  const rules::Record shared = std::exchange(state.seen.record, shifted(copy.record, state.seen.now() - copy.now()));
+  state.seen.record.failures = shared.failures;
+}
+
 }  // namespace
 
 std::string_view name_of(Health health) {
@@ -93,6 +124,16 @@ std::vector<rules::Failure> StatusRow::failures() const {
   return recent;
 }
 
+std::vector<rules::OutputFailure> StatusRow::output_failures() const {
+  std::vector<rules::OutputFailure> recent = seen.record.output_failures;
+  std::erase_if(recent, [&](const rules::OutputFailure& failure) { return !is_current(failure, seen.now()); });
+  return recent;
+}
+
+StoreTime StatusRow::confirmed_at() const {
+  return seen.record.value.empty() ? StoreTime{} : rules::confirmed_at(seen.record, credential->rules);
+}
+
 Diagnosis assess(const token::CredentialState& state, bool is_copy) {
   const token::Credential& credential = *state.credential;
   const token::Seen& seen = state.seen;
@@ -102,7 +143,7 @@ Diagnosis assess(const token::CredentialState& state, bool is_copy) {
   // `get` may yet succeed where it can ask the probe.
   const bool may_work = credential.rules.has_probe && is_in_doubt(record, seen.now());
   diagnosis.health = may_work ? Health::warning : Health::critical;
-  diagnosis.problem = fmt::format("{}; {}", shortfall(record, credential.rules.noun, seen.now()), diagnosis.problem);
+  diagnosis.problem = fmt::format("{}; {}", shortfall(record, credential.rules, seen.now()), diagnosis.problem);
   return diagnosis;
 }
 
@@ -119,13 +160,13 @@ Status read_status(host::Connections& connections) {
   } catch (const Outage& outage) {
     status.store.outage = outage.what();
     status.health = Health::warning;
-    store::Store* copies = connections.copies();
-    states = copies != nullptr ? token::survey_records(*copies, catalog) : token::unread(catalog);
+    states = connections.copies() != nullptr ? survey_copies(connections, catalog) : token::unread(catalog);
   }
 
   std::map<const token::Credential*, Part> critical;
   for (token::CredentialState& state : states) {
     Diagnosis diagnosis = judge(connections, state, status.store.outage.has_value());
+    if (!status.store.outage) fall_back_on_copy(connections, state, diagnosis);
     if (const auto parent = critical.find(state.credential->parent.get());
         parent != critical.end() && diagnosis.part == Part::timer) {
       diagnosis = {diagnosis.health, parent->second, "it cannot be fetched without the app's token"};
@@ -134,13 +175,34 @@ Status read_status(host::Connections& connections) {
     status.health = std::max(status.health, diagnosis.health);
     status.rows.push_back({std::move(state), std::move(diagnosis)});
   }
+  for (const config::BadApp& app : connections.config().bad_apps) {
+    const auto credential = std::make_shared<token::Credential>(
+        token::Credential{.name = app.name, .app = app.name, .kind = "access_token"});
+    const Diagnosis diagnosis{app.is_copy ? Health::warning : Health::critical, Part::config, app.problem};
+    status.health = std::max(status.health, diagnosis.health);
+    // A copied file may have the very name of its original.
+    const auto original =
+        std::ranges::find(status.rows, app.name, [](const StatusRow& row) { return row.credential->name; });
+    if (original == status.rows.end()) {
+      status.rows.push_back({{credential}, diagnosis});
+    } else if (original->diagnosis.health == Health::ok) {
+      original->diagnosis = diagnosis;
+    }
+  }
   return status;
 }
 
 Listing<HistoryRow> read_history(host::Connections& connections) {
   const token::Catalog catalog = host::catalog_of(connections.config());
   std::vector<std::string> keys;
-  for (const auto& credential : catalog) keys.push_back(credential->keys.history);
+  for (const auto& credential : catalog) {
+    // Only the store can tell whether another app has claimed the usual keys.
+    const bool may_live_apart = !credential->rules.request.empty();
+    keys.push_back(
+        may_live_apart
+            ? token::survey_records(connections.shared_without_retries(), {credential}).front().keys().history
+            : credential->keys.history);
+  }
   auto readings = store::read_each<rules::History>(connections.shared_without_retries(), keys);
 
   Listing<HistoryRow> history;

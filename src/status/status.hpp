@@ -28,6 +28,9 @@ struct StatusRow : token::CredentialState {
   [[nodiscard]] std::int64_t fetches_today() const;
   // Each host's last one, while it is recent.
   [[nodiscard]] std::vector<rules::Failure> failures() const;
+  [[nodiscard]] std::vector<rules::OutputFailure> output_failures() const;
+  // When the token was last known to work. Zero if there is none.
+  [[nodiscard]] StoreTime confirmed_at() const;
 };
 
 struct StoreStatus {

@@ -25,6 +25,14 @@ CredentialKeys credential_keys(const std::string& prefix, std::string_view space
           .probe = lock_keys(prefix, "probe", name)};
 }
 
+CredentialKeys CredentialKeys::with_suffix(const std::string& suffix) const {
+  CredentialKeys keys = *this;
+  for (std::string* key :
+       {&keys.record, &keys.history, &keys.renewal.lease, &keys.renewal.queue, &keys.renewal.runs, &keys.probe.lease})
+    *key += suffix;
+  return keys;
+}
+
 std::string secret_key(const std::string& prefix, const std::string& name) {
   return fmt::format("{}-secret:{}", prefix, name);
 }

@@ -18,6 +18,9 @@ struct CredentialKeys {
   std::string history;
   LockKeys renewal;
   LockKeys probe;
+
+  // The same set for another record.
+  [[nodiscard]] CredentialKeys with_suffix(const std::string& suffix) const;
 };
 
 LockKeys named_lock_keys(const std::string& prefix, const std::string& name);

@@ -24,23 +24,36 @@ std::string intention(const CredentialState& state, const Decision& step) {
     const bool kills = step.need->replaces(credential.rules) && !record.value.empty();
     return fmt::format("would fetch ({}){}", step.need->reason, kills ? ", replacing the stored token" : "");
   }
+  if (step.action == rules::Action::probe) return "would probe the token, and fetch only if it is dead";
   if (step.until)
     return fmt::format("would wait {} for it to end, and fetch then", format_duration(*step.until - at.now));
   return fmt::format("fresh; due in {}", format_duration(due_at(record, credential.rules) - at.now));
 }
 
-std::string intention(const token::OutputState& output, const token::Seen& seen, const Decision& step) {
+std::string intention(const token::OutputState& output, const CredentialState& state, const Decision& step) {
   using enum sink::Standing;
   const std::string name = output.sink->name();
   if (output.error) return fmt::format("would not publish to {}: {}", name, output.error->what());
-  const sink::Standing standing = standing_of(output, seen);
+  const sink::Standing standing = standing_of(output, state.seen, state.credential->rules);
   if (standing == other_encoding) return "would not publish to " + name + ", which holds another encoding";
   if (standing == dead && !fetches(step)) return "would remove the dead token from " + name;
   const std::string writes = "would publish to " + name;
-  if (standing == other_token) return writes + ", over another program's token";
+  if (standing == other_token)
+    return writes + ", over another program's token" + (step.action == rules::Action::probe ? ", if ours works" : "");
   if (standing == dead) return writes + ", over the dead token";
   if (standing == current) return writes + ", if the fetch brings a new value";
   return writes + (standing == missing ? ", which is missing" : ", which is out of date");
+}
+
+// In `state` alone. Returns whether that gave it another token.
+bool restore_from_copy(token::Connections& connections, CredentialState& state) {
+  if (state.error || connections.copies() == nullptr) return false;
+  const token::Credential& credential = *state.credential;
+  const token::LocalCopy copy(connections, credential);
+  auto& [record, at] = state.seen;
+  const Secret before = record.value;
+  record = reconciled(record, credential.rules, knowledge_of(credential, &copy, at), at.now).value_or(record);
+  return !record.value.empty() && record.value != before;
 }
 
 }  // namespace
@@ -53,6 +66,7 @@ Decision first_step(token::Connections& connections, const CredentialState& stat
         error_from([&] { identify(request, connections.process(), credential, *connections.issuer_of(credential)); });
   if (error) return {.action = rules::Action::refuse, .obstacle = error};
   request.since = state.seen.now();
+  request.suspect = request.purpose == rules::Purpose::tick && is_suspect(state);
   token::note_renewal(request, state.renewal);
   return decide(state.seen.record, credential.rules, request, state.seen.now());
 }
@@ -62,16 +76,19 @@ std::string dry_run(token::Connections& connections, const token::Catalog& catal
   std::vector<CredentialState> states = survey(connections, shared, catalog);
   add_renewals(shared, states);
   std::string text;
-  for (const CredentialState& state : states) {
+  for (CredentialState& state : states) {
+    const bool is_restored = restore_from_copy(connections, state);
     // --force is for the apps' own tokens.
     const Decision step = first_step(connections, state,
                                      state.credential->parent && request.purpose == rules::Purpose::force
                                          ? rules::Request{rules::Purpose::tick}
                                          : request);
     const auto say = [&](const std::string& what) { text += printable(state.credential->name + ": " + what) + "\n"; };
+    if (is_restored) say("would restore the record from this host's copy");
     say(intention(state, step));
     for (const token::OutputState& output : state.outputs) {
-      if (!state.error && (fetches(step) || needs_work(output, state.seen))) say(intention(output, state.seen, step));
+      if (!state.error && (fetches(step) || needs_work(output, state.seen, state.credential->rules)))
+        say(intention(output, state, step));
     }
   }
   return text;

@@ -59,8 +59,8 @@ class Tick {
   // Also brings the copies of idle credentials up to date. A tick always tries Redis, whatever the breaker says.
   void find_work(const token::Catalog& catalog) {
     std::vector<token::LocalCopy> copies;
-    if (store::Store* store = connections_.copies()) {
-      for (const auto& credential : catalog) copies.emplace_back(*store, *credential);
+    if (connections_.copies() != nullptr) {
+      for (const auto& credential : catalog) copies.emplace_back(connections_, *credential);
     }
     store::Breaker* breaker = connections_.breaker();
     try {
@@ -79,13 +79,15 @@ class Tick {
   }
 
   bool settle_if_idle(const token::CredentialState& state, token::LocalCopy* copy) {
-    const auto is_current = [&](const token::OutputState& output) { return !needs_work(output, state.seen); };
+    const rules::Rules& rules = state.credential->rules;
+    const auto& [record, at] = state.seen;
+    const auto is_current = [&](const token::OutputState& output) { return !needs_work(output, state.seen, rules); };
     if (!first_step(connections_, state, request_).is_idle() || !std::ranges::all_of(state.outputs, is_current))
       return false;
-    if (copy != nullptr) {
-      if (informed(state.seen.record, copy->knowledge(), state.seen.now())) return false;
-      copy->mirror(state.seen, /*note_check=*/true);
-    }
+    if (reconciled(record, rules, knowledge_of(*state.credential, copy, at), at.now) ||
+        std::ranges::count(record.output_failures, connections_.process().host, &rules::OutputFailure::host) > 0)
+      return false;
+    if (copy != nullptr) copy->mirror(*connections_.copies(), state.seen, /*note_check=*/true);
     connections_.process().log.about(state.credential->name).step("fresh");
     return true;
   }
@@ -123,15 +125,9 @@ class Tick {
       observer_.failed(credential.named(*outcome.error));
       outage_was_named_ = outage_was_named_ || outcome.from_copy;
     } else if (!outcome.error && !outcome.output_errors.empty()) {
-      observer_.failed(credential.named(summary_of(outcome.output_errors)));
+      observer_.failed(credential.named(token::summary_of(outcome.output_errors)));
     }
     return !outcome.error;
-  }
-
-  static Error summary_of(const std::vector<Error>& errors) {
-    if (errors.size() == 1) return errors.front();
-    return {errors.front().code(), fmt::format("{} ({} more keys failed: see `wxtoken refresh --dry-run`)",
-                                               errors.front().what(), errors.size() - 1)};
   }
 
   void report_the_rest() {

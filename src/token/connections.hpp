@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <mutex>
 
 #include "base/log.hpp"
 #include "issuer/issuer.hpp"
@@ -16,6 +18,20 @@ enum class Strategy {
   fail,   // keeps no copy
 };
 
+// How often a process has fetched each credential. Safe on any thread.
+class FetchCounts {
+ public:
+  int add(const Credential& credential, int fetches) {
+    const std::scoped_lock lock(mutex_);
+    return counts_[credential.name] += fetches;
+  }
+  int of(const Credential& credential) { return add(credential, 0); }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, int> counts_;
+};
+
 // One run of the program. All its threads share this.
 struct Process {
   std::string host;
@@ -23,7 +39,9 @@ struct Process {
   Log log;
   Strategy strategy = Strategy::fetch;
   bool has_redis = false;
-  bool sharded = false;  // a part of the shared store can be down while the rest works
+  bool sharded = false;    // a part of the shared store can be down while the rest works
+  std::string store_name;  // tells this Redis from any other
+  mutable FetchCounts fetches;
 };
 
 // One thread's ways to the world. The program's are in host/, and the simulation has its own.

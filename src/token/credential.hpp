@@ -32,6 +32,9 @@ struct Credential {
   // If set: wraps the plain issuer in one that adds a stored input to each fetch, such as a refresh token.
   std::function<std::unique_ptr<issuer::Issuer>(Connections&, std::unique_ptr<issuer::Issuer>)> wrap_issuer;
 
+  // What its keys end in if another app, with another request, has claimed them.
+  [[nodiscard]] std::string own_suffix() const { return rules.request.empty() ? "" : ":" + rules.request; }
+
   [[nodiscard]] Error named(const Error& error) const { return {error.code(), name + ": " + error.final_word()}; }
 
   template <class Work>

@@ -1,6 +1,5 @@
 #include "token/executor.hpp"
 
-#include "rules/need.hpp"
 #include "token/fetch.hpp"
 #include "token/probe.hpp"
 #include "token/request_lock.hpp"
@@ -18,11 +17,12 @@ class Executor {
       : context_(context),
         records_(context.records),
         request_(request),
-        lock_(context.connections, records_, context.credential, context.credential.keys.renewal, "renewal") {}
+        lock_(context.connections, records_, context.credential, records_.keys().renewal, "renewal") {}
 
   Decision run() {
     while (true) {
       request_.time_left = context_.time_left();
+      request_.fetches = context_.connections.process().fetches.of(context_.credential);
       request_.cannot_write = records_.is_amended();
       const Seen& seen = records_.seen();
       Decision decision = decide(seen.record, context_.rules(), request_, seen.now());
@@ -42,7 +42,7 @@ class Executor {
           break;
         case Action::probe:
           request_.probed = seen.record.value;
-          request_.probe = probe(context_, request_.since, request_.rejected.empty() ? 0ms : rules::report_spacing);
+          request_.probe = probe(context_, decision.probe, request_.since);
           break;
       }
     }
@@ -65,7 +65,7 @@ class Executor {
     try {
       context_.issuer.prepare();
       result = fetch(
-          context_, {decision.need.value(), request_.caller, parent_value_, lock_.now(), lock_.seen(),
+          context_, {decision.need.value(), request_.caller, parent_value_, lock_.seen(),
                      context_.deadline - decision.kept_back - context_.rules().request_timeout, !parent_was_reported_});
     } catch (const Error&) {
       lock_.release();
@@ -74,7 +74,10 @@ class Executor {
     lock_.release();
     request_.renewal = rules::Renewal::free;
     request_.stored = request_.stored || result.stored;
-    if (result.event) records_.note(*result.event);
+    if (result.event) {
+      result.event->user = request_.user;
+      records_.note(*result.event);
+    }
     if (result.trouble && result.trouble->dead_token && !std::exchange(parent_was_reported_, true)) ask_parent();
   }
 

@@ -15,7 +15,7 @@ class Fetch {
       : context_(context),
         records_(context.records),
         terms_(terms),
-        attempt_{context.system().random_id(), terms.need, terms.caller, records_.seen().record, terms.start},
+        attempt_{context.system().random_id(), terms.need, terms.caller, records_.seen().record, records_.now()},
         replacing_(terms.need.replaces(context.rules())) {}
 
   FetchResult run() {
@@ -64,6 +64,7 @@ class Fetch {
     if (lease_left < timeout / 2) return std::nullopt;
 
     context_.log.step("fetch", {{"reason", terms_.need.reason}});
+    context_.connections.process().fetches.add(context_.credential, 1);
     issuer::Fetched outcome =
         context_.issuer.fetch({.forced = terms_.need.forced,
                                .endpoint = next_endpoint(attempt_.before, terms_.caller, terms_.need),
@@ -89,14 +90,17 @@ class Fetch {
     const LocalTime next_start =
         context_.system().now() + (lost_reply ? context_.rules().request_timeout : rules::between_attempts);
     const bool last_chance = !terms_.may_retry || next_start > terms_.last_start;
-    const auto change = [&](const Record& record, StoreTime now) {
+    const Seen before = records_.seen();
+    const auto change = [&](const Record& record, StoreTime now) -> std::optional<Record> {
       return concluded(record, context_.rules(), attempt_, outcome, last_chance, now);
     };
+    // If the store has lost the record meanwhile, it is put back with this outcome, like a copy from the request's
+    // start.
+    records_.expect(change(before.record, records_.now()).value_or(before.record), attempt_.start);
 
     // A failover that lost the report of an overtaken request would bring back a settled record and its dead token.
     const auto durability = may_have_replaced ? store::Durability::confirmed : store::Durability::relaxed;
 
-    const Seen before = records_.seen();
     for (bool again = false;; again = true) {
       try {
         if (again) records_.read();
@@ -139,7 +143,7 @@ class Fetch {
   RecordStore& records_;
   const FetchTerms& terms_;
   rules::Attempt attempt_;
-  LocalTime started_ = terms_.lease.snapshot.local(terms_.start);
+  LocalTime started_ = records_.seen().snapshot.local(attempt_.start);
   LocalTime lease_end_ = terms_.lease.snapshot.local(terms_.lease.record.deadline);
   bool replacing_;
 };

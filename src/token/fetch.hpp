@@ -12,7 +12,6 @@ struct FetchTerms {
   rules::Need need;
   rules::Caller caller;
   Secret parent_value;
-  StoreTime start;                 // no later than the request
   store::Seen<lock::Lease> lease;  // under which it is sent
   LocalTime last_start;            // after which the command could not begin another
   bool may_retry = true;

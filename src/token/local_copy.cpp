@@ -1,21 +1,15 @@
 #include "token/local_copy.hpp"
 
-#include <functional>
-
-#include "rules/life.hpp"
+#include "rules/memory.hpp"
 
 namespace wxtoken::token {
 namespace {
 
-using rules::Failure;
-using rules::Knowledge;
+using rules::clock_tolerance;
 using rules::Record;
-using rules::Refetch;
+using Key = store::RecordKey<Record>;
 
-// Two clocks that are this much further apart than they were have been stepped.
-constexpr Millis clock_tolerance = 2s;
-
-// The copy was read first, so this errs toward early deadlines.
+// The local clock less the shared one. The copy was read first, so this errs toward early deadlines.
 Millis offset_between(const store::Snapshot& shared, const store::Snapshot& local) {
   return local.now + (shared.asked - local.asked) - shared.now;
 }
@@ -25,91 +19,86 @@ std::string digest_of(const store::Snapshot& shared) {
   return shared.value ? std::to_string(std::hash<std::string>{}(*shared.value)) : "";
 }
 
-// `offset` is the copy's clock less the shared one.
-Knowledge knowledge_in(const Record& copy, Millis offset) {
-  return {copy.dead, copy.value, copy.value.empty() ? StoreTime{} : copy.issued_at - offset};
-}
-
-bool is_behind(const Seen& shared, const Seen& copy) {
-  // Each measured offset errs early, so the larger is the better.
-  const Millis offset = std::max(offset_between(shared.snapshot, copy.snapshot), copy.record.copy_offset);
-  return knowledge_in(copy.record, offset).outdates(shared.record);
-}
-
-template <class Stored>
-void shift(Stored& stored, Millis offset) {
-  Stored::fields(stored, [&]<class Value>(const char* /*name*/, Value& value) {
-    if constexpr (std::same_as<Value, StoreTime>) {
-      if (value != StoreTime{}) value += offset;
-    } else if constexpr (std::same_as<Value, std::vector<Failure>>) {
-      for (Failure& failure : value) shift(failure, offset);
-    }
-  });
+// After this host's clock was set back, the copy's deadlines would come too late, so it counts as empty.
+Seen read_copy(store::Store& copies, const std::string& key) {
+  Seen seen = Key(copies, key).read();
+  if (std::max(seen.record.copied_at, seen.record.asked_at) > seen.now() + clock_tolerance) seen.record = {};
+  return seen;
 }
 
 }  // namespace
 
-Record copy_of(const Seen& shared, const rules::Rules& rules, const store::Snapshot& local) {
-  Record copy = shared.record;
-  copy.copied_at = shared.now();
-  if (rules.refetch == Refetch::replaces) {
-    StoreTime limit = shared.now() + rules.overlap;
-    if (rules.trust_copy) limit = std::max(limit, due_at(copy, rules));
-    StoreTime& certain_until = copy.certainty.certain_until;
-    certain_until = certain_until == StoreTime{} ? limit : std::min(certain_until, limit);
-  }
-  copy.copy_of = digest_of(shared.snapshot);
-  copy.copy_offset = offset_between(shared.snapshot, local);
-  shift(copy, copy.copy_offset);
-  return copy;
-}
-
-LocalCopy::LocalCopy(store::Store& local, const Credential& credential)
-    : credential_(&credential), local_(&local), record_key_(local, credential.keys.record) {
-  usable_ = best_effort([&] {
-    seen_ = record_key_.read();
-    // After this host's clock was set back, the copy's deadlines would come too late.
-    record_key_.update(seen_, [](const Record& copy, StoreTime now) {
-      const bool from_the_future = std::max(copy.copied_at, copy.asked_at) > now + clock_tolerance;
-      return from_the_future ? std::optional{Record{}} : std::nullopt;
-    });
+LocalCopy::LocalCopy(Connections& connections, const Credential& credential)
+    : credential_(&credential), suffix_(credential.own_suffix() + "@" + connections.process().store_name) {
+  store::Store& copies = *connections.copies();
+  usable_ = best_effort([&] { own_ = read_copy(copies, credential.keys.record + suffix_); });
+  if (!usable_ || !own_.record.value.empty()) return;
+  best_effort([&] {
+    Seen old = read_copy(copies, credential.keys.record);
+    const bool is_foreign = lives_apart(old.record, credential.rules, /*has_own=*/false, /*is_writer=*/false);
+    if (!old.record.value.empty() && (credential.rules.request.empty() || !is_foreign)) inherited_ = std::move(old);
   });
-  if (!usable_) seen_ = {};
 }
 
-LocalCopy::LocalCopy(store::Store& local, const LocalCopy& read_before)
-    : credential_(read_before.credential_),
-      local_(&local),
-      record_key_(local, read_before.record_key_.name()),
-      seen_(read_before.seen_),
-      usable_(read_before.usable_) {}
+store::CredentialKeys LocalCopy::keys() const { return credential_->keys.with_suffix(inherited_ ? "" : suffix_); }
 
-Knowledge LocalCopy::knowledge() const {
-  if (credential_->rules.refetch == Refetch::adds) return {.dead = seen_.record.dead};  // a newer token kills none
-  return knowledge_in(seen_.record, seen_.record.copy_offset);
+Record LocalCopy::on_clock_of(const store::Snapshot& shared) const {
+  // If the two clocks have moved apart, nobody knows which one was stepped, and the larger offset is the safe one.
+  const Millis then = own_.record.copy_offset;
+  const Millis now = offset_between(shared, own_.snapshot);
+  const bool was_measured = own_.record.copied_at != StoreTime{};
+  Record record = shifted(own_.record, was_measured && now < then + clock_tolerance ? -then : -now);
+  if (inherited_) record.dead = inherited_->record.dead;
+  return record;
 }
 
-bool LocalCopy::mirror(const Seen& shared, bool note_check) {
+bool LocalCopy::mirror(store::Store& copies, const Seen& shared, bool note_check) {
   if (!usable_) return false;
-  if (shared.record.value.empty()) return shared.record.certainty.attempt.empty();
-  if (is_behind(shared, seen_) || matches(shared, note_check)) return true;
+  const Record& latest = shared.record;
+  const Key key(copies, credential_->keys.record + suffix_);
+  if (latest.value.empty()) {
+    // The budget is kept all the same, or a store that forgets would fill it again each time.
+    Record next = own_.record;
+    const Record mirrored = copy_of(shared);
+    next.spending = mirrored.spending;
+    next.lineage = latest.lineage;
+    if (next.value.empty()) next.failures = mirrored.failures;
+    const bool has_news = latest.spending.fetches > 0 || !latest.failures.empty();
+    if (has_news) best_effort([&] { key.swap(own_, next); });
+    return latest.certainty.attempt.empty();
+  }
+  if (matches(shared, note_check) || is_newer(on_clock_of(shared.snapshot), latest)) return true;
+
+  const bool misleads = latest.value != seen().record.value || latest.is_dead() || latest.certainty.unsettled;
   // Losing the swap means that a later reader has written.
   bool written = false;
-  const bool writable =
-      best_effort([&] { written = record_key_.swap(seen_, copy_of(shared, credential_->rules, seen_.snapshot)); });
+  const bool writable = best_effort([&] { written = key.swap(own_, copy_of(shared)); });
+  if (written) inherited_.reset();
   // On a full disk, no copy is better than one that vouches for a token that Redis no longer does.
-  const Record& latest = shared.record;
-  const bool misleads = latest.value != seen_.record.value || latest.is_dead() || latest.certainty.unsettled;
-  if (!writable && misleads) local_->discard(record_key_.name());
+  if (!writable && misleads) {
+    copies.discard(key.name());
+    copies.discard(credential_->keys.record);
+  }
   return written;
 }
 
+Record LocalCopy::copy_of(const Seen& shared) const {
+  const rules::Rules& rules = credential_->rules;
+  Record copy =
+      rules.refetch == rules::Refetch::replaces ? unwatched(shared.record, rules, shared.now()) : shared.record;
+  copy.copied_at = shared.now();
+  copy.copy_of = digest_of(shared.snapshot);
+  copy.copy_offset = offset_between(shared.snapshot, own_.snapshot);
+  return shifted(copy, copy.copy_offset);
+}
+
 bool LocalCopy::matches(const Seen& shared, bool note_check) const {
-  const Record& copy = seen_.record;
-  const bool check_adds_time = credential_->rules.refetch == Refetch::replaces && credential_->rules.overlap > 0ms &&
-                               seen_.now() - copy.copied_at >= credential_->rules.overlap / 10;
+  const rules::Rules& rules = credential_->rules;
+  const Record& copy = own_.record;
+  const bool check_adds_time = rules.refetch == rules::Refetch::replaces && rules.overlap > 0ms &&
+                               own_.now() - copy.copied_at >= rules.overlap / 10;
   return shared.snapshot.value && copy.copy_of == digest_of(shared.snapshot) && !(note_check && check_adds_time) &&
-         std::chrono::abs(offset_between(shared.snapshot, seen_.snapshot) - copy.copy_offset) < clock_tolerance;
+         std::chrono::abs(offset_between(shared.snapshot, own_.snapshot) - copy.copy_offset) < clock_tolerance;
 }
 
 }  // namespace wxtoken::token

@@ -1,62 +1,151 @@
 #include "token/record_store.hpp"
 
+#include "token/survey.hpp"
+
 namespace wxtoken::token {
 
 using rules::History;
 using rules::Record;
 
-RecordStore::RecordStore(Connections& connections, const Credential& credential, store::Store& store,
+rules::Knowledge knowledge_of(const Credential& credential, const LocalCopy* copy, const store::Snapshot& shared) {
+  rules::Knowledge knowledge{.may_restore = credential.renewed_here};
+  if (copy == nullptr) return knowledge;
+  knowledge.record = copy->on_clock_of(shared);
+  knowledge.dead = knowledge.record->dead;
+  knowledge.may_be_newer = true;
+  return knowledge;
+}
+
+RecordStore::RecordStore(Connections& connections, const Credential& credential, store::Store& shared,
+                         const LocalCopy* copy)
+    : process_(connections.process()),
+      system_(connections.system()),
+      credential_(credential),
+      store_(shared),
+      keys_(credential.keys),
+      may_move_(!credential.rules.request.empty()),
+      copy_(copy),
+      knowledge_{.may_restore = credential.renewed_here} {}
+
+RecordStore::RecordStore(Connections& connections, const Credential& credential, const LocalCopy& copy,
                          rules::Knowledge knowledge)
     : process_(connections.process()),
       system_(connections.system()),
       credential_(credential),
-      store_(store),
-      key_(store, credential.keys.record),
+      store_(*connections.copies()),
+      keys_(copy.keys()),
       knowledge_(std::move(knowledge)) {}
 
 const Seen& RecordStore::read() {
   seen_ = key_.read();
-  share_knowledge();
+  reconcile();
   return seen_;
 }
 
 std::optional<store::Snapshot> RecordStore::read_with(const std::string& other_key) {
   auto snapshots = store_.read_many({other_key, key_.name()});
   seen_ = snapshots[1] ? key_.decode(std::move(*snapshots[1])) : key_.read();
-  share_knowledge();
+  reconcile();
   return std::move(snapshots[0]);
 }
 
-void RecordStore::adopt(Seen seen, Millis age) {
-  seen_ = std::move(seen);
+void RecordStore::adopt(const CredentialState& surveyed) {
+  const Millis age = system_.now() - surveyed.read_at;
+  seen_ = surveyed.seen;
   seen_.snapshot.now += age;
   seen_.snapshot.asked += age;
-  share_knowledge();
+  if (surveyed.lives_apart) use_own_keys();
+  reconcile();
   adopted_ = true;
 }
 
 bool RecordStore::peek() {
   auto snapshot = store_.peek(key_.name());
-  if (!snapshot || !best_effort([&] { seen_ = key_.decode(std::move(*snapshot)); })) return false;
-  return !informed(seen_.record, knowledge_, seen_.now());
+  Seen seen;
+  if (!snapshot || !best_effort([&] { seen = key_.decode(std::move(*snapshot)); })) return false;
+  if (may_move_ && seen.record.request != credential_.rules.request) return false;
+  if (reconciled(seen.record, credential_.rules, knowledge_of(credential_, copy_, seen.snapshot), seen.now()))
+    return false;
+  seen_ = std::move(seen);
+  seen_at_ = system_.now();
+  return true;
 }
 
 bool RecordStore::swap(Record next, store::Durability durability) {
-  const bool swapped = key_.swap(seen_, std::move(next), durability);
-  share_knowledge();
+  const bool swapped = write(std::move(next), durability);
+  if (swapped) {
+    amended_ = false;
+    remember();
+  } else {
+    reconcile();
+  }
   return swapped;
 }
 
-void RecordStore::share_knowledge() {
-  const auto inform = [&](const Record& record, StoreTime now) { return informed(record, knowledge_, now); };
-  amended_ = !best_effort([&] { key_.update(seen_, inform); });
-  if (amended_) {
-    seen_.record = inform(seen_.record, seen_.now()).value_or(seen_.record);
-  } else {
-    knowledge_.newest_issued_at = {};  // from here on, the issuer's word counts
+bool RecordStore::write(Record next, store::Durability durability) {
+  if (next.lineage == 0) next.lineage = seen_.now().time_since_epoch().count();
+  next.is_apart = is_apart_ || (next.is_apart && next.copied_at != StoreTime{});
+  return key_.swap(seen_, std::move(next), durability);
+}
+
+void RecordStore::reconcile() {
+  if (copy_ != nullptr) knowledge_ = knowledge_of(credential_, std::exchange(copy_, nullptr), seen_.snapshot);
+  constexpr int max_conflicts = 20;
+  amended_ = false;
+  for (int conflicts = 0; !amended_; ++conflicts) {
+    move_if_claimed();
+    const std::optional<Record> mended = reconciled(seen_.record, credential_.rules, knowledge_, seen_.now());
+    if (!mended) break;
+    bool written = false;
+    amended_ =
+        conflicts == max_conflicts || !best_effort([&] { written = write(*mended, store::Durability::relaxed); });
+    if (amended_) seen_.record = *mended;
+    if (written) break;
   }
+  remember();
+}
+
+void RecordStore::move_if_claimed() {
+  const rules::Rules& rules = credential_.rules;
+  if (!may_move_ || seen_.record.request == rules.request) return;
+  Seen own = store::RecordKey<Record>(store_, keys_.record + credential_.own_suffix()).read();
+  const bool has_own = own.snapshot.value || (knowledge_.record && knowledge_.record->is_apart);
+  if (!lives_apart(seen_.record, rules, has_own, credential_.renewed_here)) return;
+  use_own_keys();
+  seen_ = std::move(own);
+}
+
+void RecordStore::use_own_keys() {
+  keys_ = keys_.with_suffix(credential_.own_suffix());
+  key_ = {store_, keys_.record};
+  may_move_ = false;
+  is_apart_ = true;
+}
+
+// Should the store lose the record while this command runs, it is put back from here.
+void RecordStore::remember() {
   seen_at_ = system_.now();
   adopted_ = false;
+  if (amended_ || !seen_.snapshot.value) return;
+  if (seen_.record.value.empty() && knowledge_.record && !knowledge_.record->value.empty()) {
+    knowledge_.record->spending = seen_.record.spending;
+    knowledge_.record->lineage = seen_.record.lineage;
+    knowledge_.may_restore = knowledge_.may_restore && seen_.record.certainty.attempt.empty();
+    return;
+  }
+  knowledge_.record = seen_.record;
+  knowledge_.record->copied_at = seen_.now();
+  knowledge_.may_be_newer = knowledge_.in_doubt = false;  // from here on, the issuer's word counts
+}
+
+void RecordStore::expect(Record record, StoreTime checked_at) {
+  if (record.value.empty() && knowledge_.record && !knowledge_.record->value.empty()) {
+    knowledge_.record->spending = record.spending;
+    return;
+  }
+  record.copied_at = checked_at;
+  knowledge_.record = std::move(record);
+  knowledge_.may_restore = credential_.renewed_here;
 }
 
 void RecordStore::keep_unsaved(Seen seen) {
@@ -74,7 +163,7 @@ void RecordStore::note(rules::Event event) {
   event.host = process_.host;
   event.trace = process_.log.trace();
   best_effort([&] {
-    const store::RecordKey<History> key(store_, credential_.keys.history);
+    const store::RecordKey<History> key(store_, keys_.history);
     auto seen = key.read();
     event.at = seen.now();
     key.update(seen, [&](History history, StoreTime) {

@@ -1,25 +1,34 @@
 #pragma once
 
 #include "rules/history.hpp"
+#include "rules/memory.hpp"
 #include "rules/transitions.hpp"
 #include "store/record_key.hpp"
 #include "token/connections.hpp"
+#include "token/local_copy.hpp"
 
 namespace wxtoken::token {
 
-using Seen = store::Seen<rules::Record>;
+struct CredentialState;
+
+// What this host's copy adds to the record in `shared`.
+rules::Knowledge knowledge_of(const Credential& credential, const LocalCopy* copy, const store::Snapshot& shared);
 
 // One command's access to one credential's record and history in one store.
 class RecordStore {
  public:
-  RecordStore(Connections& connections, const Credential& credential, store::Store& store, rules::Knowledge knowledge);
+  // On the shared store. `copy` may be null.
+  RecordStore(Connections& connections, const Credential& credential, store::Store& shared, const LocalCopy* copy);
+  // On the host's copy.
+  RecordStore(Connections& connections, const Credential& credential, const LocalCopy& copy,
+              rules::Knowledge knowledge);
 
-  // Each read also passes this host's knowledge on to the fleet. Where that is refused, the result still reflects it.
+  // Each read also mends the record with what this host knows. Where that is refused, the result still reflects it.
   const Seen& read();
   // Also reads `other_key`, first and in the same round trip.
   std::optional<store::Snapshot> read_with(const std::string& other_key);
-  // Starts from what was read `age` ago. Each write checks that it still holds.
-  void adopt(Seen seen, Millis age);
+  // Starts from what a survey has read. Each write checks that it still holds.
+  void adopt(const CredentialState& surveyed);
   // Reads a replica, if there is one and it does not contradict what this host knows.
   bool peek();
 
@@ -27,6 +36,7 @@ class RecordStore {
   [[nodiscard]] const Seen& seen() const { return seen_; }
   // The store's clock, going by that. It errs early.
   [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
+  [[nodiscard]] bool was_read() const { return seen_.now() != StoreTime{}; }
   [[nodiscard]] bool is_adopted() const { return adopted_; }
   // Whether `seen` holds knowledge which the store refused to take.
   [[nodiscard]] bool is_amended() const { return amended_; }
@@ -42,6 +52,8 @@ class RecordStore {
     return false;
   }
 
+  // The record to put back if the store turns out to have lost it, and when that was last known to be right.
+  void expect(rules::Record record, StoreTime checked_at);
   // For a token that was fetched but could not be stored.
   void keep_unsaved(Seen seen);
   void remember_dead(const Secret& token) { knowledge_.dead = token.fingerprint(); }
@@ -55,15 +67,24 @@ class RecordStore {
   void nap(Millis limit = Millis::max());
 
   [[nodiscard]] store::Store& store() const { return store_; }
+  [[nodiscard]] const store::CredentialKeys& keys() const { return keys_; }
 
  private:
-  void share_knowledge();
+  void reconcile();
+  bool write(rules::Record next, store::Durability durability);
+  void move_if_claimed();
+  void use_own_keys();
+  void remember();
 
   const Process& process_;
   System& system_;
   const Credential& credential_;
   store::Store& store_;
-  store::RecordKey<rules::Record> key_;
+  store::CredentialKeys keys_;
+  store::RecordKey<rules::Record> key_{store_, keys_.record};
+  bool may_move_ = false;  // to keys of its own, if another app has claimed these
+  bool is_apart_ = false;
+  const LocalCopy* copy_ = nullptr;  // until its knowledge has been taken
   rules::Knowledge knowledge_;
   Seen seen_;
   LocalTime seen_at_;

@@ -4,10 +4,19 @@ namespace wxtoken::token {
 
 using lock::Lease;
 
+namespace {
+
+// After the store's clock was set back, the lease of a dead process would last for as long as that step.
+bool is_held(const Lease& lease, StoreTime now) {
+  return lease.held(now) && !(lease.holder.automatic && lease.since > now + rules::clock_tolerance);
+}
+
+}  // namespace
+
 void note_renewal(rules::Request& request, const store::Seen<Lease>& lease) {
   using enum rules::Renewal;
   request.renewal = free;
-  if (!lease.record.held(lease.now())) return;
+  if (!is_held(lease.record, lease.now())) return;
   request.renewal = lease.record.holder.automatic ? under_way : paused;
   request.holder = describe(lease.record, lease.now());
 }
@@ -31,9 +40,10 @@ void RequestLock::look() {
 
 bool RequestLock::try_take() {
   claim_.holder.owner = system_.random_id();
-  seen_.snapshot.now = records_.now();
+  // Until the lease has been read, the clock of the record stands in. In a Cluster that is another server's.
+  seen_.snapshot.now = seen_.now() == StoreTime{} ? records_.now() : now();
   key_.update(seen_, [&](const Lease& lease, StoreTime now) {
-    return lease.held(now) ? std::nullopt : std::optional{granted(lease, claim_, now)};
+    return is_held(lease, now) ? std::nullopt : std::optional{granted(lease, claim_, now)};
   });
   seen_at_ = system_.now();
   held_ = seen_.record.holder.owner == claim_.holder.owner;

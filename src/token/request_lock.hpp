@@ -27,10 +27,10 @@ class RequestLock {
   void release();
 
   [[nodiscard]] const store::Seen<lock::Lease>& seen() const { return seen_; }
-  // The store's clock, going by the last look or write. It errs early.
-  [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
 
  private:
+  [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
+
   System& system_;
   RecordStore& records_;
   store::RecordKey<lock::Lease> key_;

@@ -3,24 +3,13 @@
 #include <fmt/core.h>
 
 #include "rules/life.hpp"
-#include "rules/need.hpp"
 #include "token/executor.hpp"
 #include "token/fetch.hpp"
-#include "token/probe.hpp"
 
 namespace wxtoken::token {
-namespace {
-
 using rules::Permission;
 using rules::Purpose;
 using rules::Request;
-
-Token token_in(const Seen& seen, bool from_copy) {
-  const rules::Record& record = seen.record;
-  return {record.value, record.expires_at - record.copy_offset, record.expires_at - seen.now(), from_copy};
-}
-
-}  // namespace
 
 Source::Source(Connections& connections, const Credential& credential, std::optional<LocalTime> deadline,
                Findings findings)
@@ -30,31 +19,30 @@ Source::Source(Connections& connections, const Credential& credential, std::opti
       deadline_(deadline.value_or(connections.system().now() + credential.rules.time_limit())),
       log_(connections.process().log.about(credential.name)),
       issuer_(connections.issuer_of(credential)) {
-  if (findings_.copy) {
-    copy_.emplace(*connections.copies(), *findings_.copy);
-  } else if (store::Store* copies = connections.copies()) {
-    copy_.emplace(*copies, credential);
-  }
+  copy_ = std::move(findings_.copy);
+  if (!copy_ && connections.copies() != nullptr) copy_.emplace(connections, credential);
 }
 
 Token Source::get(const Wanted& wanted) {
-  const Request request{.min_ttl = wanted.min_ttl, .rejected = wanted.rejected};
+  const Request request{.min_ttl = wanted.min_ttl,
+                        .rejected = wanted.rejected,
+                        .suspect = wanted.check,
+                        .from_web = wanted.only_if_dead || wanted.check};
   if (wanted.local && copy_ && suffices(copy_->seen(), request)) return token_in(copy_->seen(), /*from_copy=*/true);
   note_check_ = wanted.local;
   const Outcome outcome = run(request);
   if (!outcome.error) return token_in(outcome.after, outcome.from_copy);
-  if (!copy_ || outcome.from_copy || outcome.error->code() == Exit::config) throw Error(*outcome.error);
+  const bool was_read = outcome.after.now() != StoreTime{};
+  if (!copy_ || !was_read || outcome.from_copy || outcome.error->code() == Exit::config) throw Error(*outcome.error);
 
   if (outcome.after.record.value.empty()) {
     // Redis has lost the record. A replacing request since then leaves the copy to the probe's word.
-    const Outcome local =
-        on_copy(request, Permission::none,
-                {.dead = known_dead_, .newest_issued_at = copy_in_step_ ? StoreTime{} : StoreTime::max()});
+    const Outcome local = on_copy(request, Permission::none, {.dead = known_dead_, .in_doubt = !copy_in_step_});
     if (!local.error) return token_in(local.after, /*from_copy=*/true);
   } else if (copy_in_step_ && wanted.rejected.empty()) {
     // Redis may have refused to store a token that we fetched.
-    const Seen& copy = copy_.emplace(*connections_.copies(), credential_).seen();
-    if (serves(copy.record, copy.now(), wanted.min_ttl)) return token_in(copy, /*from_copy=*/true);
+    const Seen& copy = copy_.emplace(connections_, credential_).seen();
+    if (lasts(copy.record, credential_.rules, copy.now(), wanted.min_ttl)) return token_in(copy, /*from_copy=*/true);
   }
   throw Error(*outcome.error);
 }
@@ -90,19 +78,26 @@ Outcome Source::run(const Request& request) {
   return outcome;
 }
 
+Token Source::token_in(const Seen& seen, bool from_copy) const {
+  const StoreTime until = sure_until(seen.record, credential_.rules, seen.now());
+  return {seen.record.value, until - seen.record.copy_offset, until - seen.now(), from_copy};
+}
+
 Outcome Source::on_shared(const Request& request) {
   // Work on the copy must be left time for a fetch and a probe.
   const bool can_do_without = findings_.outage || (copy_ && suffices(copy_->seen(), request));
   const auto store = connections_.open_shared(
       can_do_without ? store::no_retries : deadline_ - 2 * credential_.rules.request_timeout - time_to_wind_up);
-  RecordStore records(connections_, credential_, *store, copy_ ? copy_->knowledge() : rules::Knowledge{});
+  RecordStore records(connections_, credential_, *store, copy_ ? &*copy_ : nullptr);
   const Context context{connections_, credential_, *issuer_, records, log_, deadline_};
 
   // Also after a failure: that the token is dead or in doubt is what the copy most needs to know.
   const auto update_copy = [&] {
+    if (!records.was_read()) return;
     const Seen known = records.best_known();
     known_dead_ = known.record.dead;
-    copy_in_step_ = copy_ && copy_->mirror(known, note_check_ || request.purpose != Purpose::get);
+    copy_in_step_ =
+        copy_ && copy_->mirror(*connections_.copies(), known, note_check_ || request.purpose != Purpose::get);
   };
   Outcome outcome;
   Request progress = request;
@@ -120,7 +115,7 @@ Outcome Source::on_shared(const Request& request) {
 }
 
 Outcome Source::on_copy(const Request& request, Permission most, rules::Knowledge knowledge) {
-  RecordStore records(connections_, credential_, *connections_.copies(), std::move(knowledge));
+  RecordStore records(connections_, credential_, copy_.value(), std::move(knowledge));
   Outcome outcome{.from_copy = true};
   Request progress = request;
   findings_.shared = nullptr;
@@ -135,7 +130,8 @@ void Source::work(const Context& context, Request& request, Permission most, Out
       return log_.step("read", {{"from", "replica"}});
     }
     if (const CredentialState* surveyed = findings_.shared; surveyed != nullptr && !surveyed->error) {
-      records.adopt(surveyed->seen, context.system().now() - surveyed->read_at);
+      records.adopt(*surveyed);
+      request.suspect = is_suspect(*surveyed);
     } else {
       records.read();
       log_.step("read");
@@ -152,26 +148,32 @@ void Source::work(const Context& context, Request& request, Permission most, Out
   outcome.after = records.seen();
 }
 
-// Another program's token in an output means that it fetched, which may have killed ours.
 void Source::update_outputs(const Context& context, const Request& request, Outcome& outcome) {
+  RecordStore& records = context.records;
+  if (!records.was_read()) return;
+  const rules::Record& record = records.seen().record;
+  const bool probed_alive = request.probed == record.value && request.probe.liveness == issuer::Liveness::alive;
+  const bool known_to_work =
+      !credential_.rules.has_probe || probed_alive || std::max(record.issued_at, record.alive_at) >= request.since;
   const std::vector<OutputState> unread;
-  Published published = publish(context, findings_.shared != nullptr ? findings_.shared->outputs : unread);
+  Published published =
+      publish(context, findings_.shared != nullptr ? findings_.shared->outputs : unread, known_to_work);
   outcome.output_errors = std::move(published.errors);
   outcome.outage = std::move(published.outage);
-  const rules::Rules& rules = credential_.rules;
-  if (!published.displaced || request.purpose != Purpose::tick || rules.refetch != rules::Refetch::replaces ||
-      !rules.has_probe)
-    return;
-  if (probe(context, context.records.seen().now(), rules::report_spacing).liveness != issuer::Liveness::dead) return;
-  findings_.shared = nullptr;
-  Request again;
-  work(context, again, Permission::all, outcome);
-  publish(context, unread);
+  if (request.purpose == Purpose::get || outcome.outage) return;
+
+  // So that `status` shows it on every host.
+  const std::string message = outcome.output_errors.empty() ? "" : summary_of(outcome.output_errors).what();
+  best_effort([&] {
+    records.update([&](const rules::Record& latest, StoreTime now) {
+      return with_output_failure(latest, connections_.process().host, message, now);
+    });
+  });
 }
 
 bool Source::suffices(const Seen& seen, Request request) const {
   request.since = seen.now();
-  return request.purpose == Purpose::get && request.rejected.empty() &&
+  return request.purpose == Purpose::get && request.rejected.empty() && !request.suspect &&
          decide(seen.record, credential_.rules, request, seen.now()).is_idle();
 }
 

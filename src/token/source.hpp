@@ -10,11 +10,14 @@ struct Wanted {
   Millis min_ttl{};
   Secret rejected;     // that the API refused, if not empty
   bool local = false;  // do not ask Redis while the copy is certain
+  bool check = false;  // have the stored token probed, and replaced if it is dead
+  // For HTTP clients: only the probe's word replaces a token, and all their reports and checks share one probe in 30 s.
+  bool only_if_dead = false;
 };
 
 struct Token {
   Secret value;
-  StoreTime expires_at;
+  StoreTime expires_at;  // until when it is sure to work, which may be before it expires
   Millis expires_in{};
   bool from_copy = false;
 };
@@ -22,7 +25,7 @@ struct Token {
 // What came of one request.
 struct Outcome {
   Seen before;
-  Seen after;
+  Seen after;  // with no time, if the record could not be read
   bool from_copy = false;
   std::optional<Error> error;
   std::vector<Error> output_errors;
@@ -51,6 +54,7 @@ class Source {
   Token get(const Wanted& wanted);
 
  private:
+  [[nodiscard]] Token token_in(const Seen& seen, bool from_copy) const;
   Outcome on_shared(const rules::Request& request);
   Outcome on_copy(const rules::Request& request, rules::Permission most, rules::Knowledge knowledge);
   void work(const Context& context, rules::Request& request, rules::Permission most, Outcome& outcome);

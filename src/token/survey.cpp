@@ -26,6 +26,29 @@ void read_other_database(Connections& connections, store::Store& store, const Ba
   }
 }
 
+// Turns to the records of those whose usual keys another app has claimed.
+void follow_claims(store::Store& store, std::vector<CredentialState>& states) {
+  std::vector<CredentialState*> unsure;
+  std::vector<std::string> keys;
+  for (CredentialState& state : states) {
+    const Credential& credential = *state.credential;
+    if (credential.rules.request.empty() || state.error || state.seen.record.request == credential.rules.request)
+      continue;
+    unsure.push_back(&state);
+    keys.push_back(credential.keys.record + credential.own_suffix());
+  }
+  if (keys.empty()) return;
+  auto own = store::read_each<rules::Record>(store, keys);
+  for (std::size_t i = 0; i < unsure.size(); ++i) {
+    CredentialState& state = *unsure[i];
+    state.lives_apart = lives_apart(state.seen.record, state.credential->rules, own[i].seen.snapshot.value.has_value(),
+                                    state.credential->renewed_here);
+    if (!state.lives_apart) continue;
+    state.seen = std::move(own[i].seen);
+    state.error = std::move(own[i].error);
+  }
+}
+
 // Reads the records after `keys`, in the same round trip. Returns what those hold.
 Snapshots read_records(store::Store& store, std::vector<CredentialState>& states, std::vector<std::string> keys) {
   const std::size_t first = keys.size();
@@ -35,14 +58,31 @@ Snapshots read_records(store::Store& store, std::vector<CredentialState>& states
     const store::RecordKey<rules::Record> key(store, keys[first + i]);
     states[i].error = error_from([&] { key.absorb(states[i].seen, std::move(snapshots[first + i])); });
   }
+  follow_claims(store, states);
+  for (CredentialState& state : states) {
+    auto& [record, at] = state.seen;
+    if (auto mended = reconciled(record, state.credential->rules, {}, at.now)) record = std::move(*mended);
+  }
   return snapshots;
 }
 
 }  // namespace
 
+bool is_suspect(const CredentialState& state) {
+  return std::ranges::any_of(state.outputs, [&](const OutputState& output) {
+    return casts_suspicion(output, state.seen, state.credential->rules);
+  });
+}
+
 std::vector<CredentialState> unread(const Catalog& catalog) {
   std::vector<CredentialState> states(catalog.size());
   for (std::size_t i = 0; i < catalog.size(); ++i) states[i].credential = catalog[i];
+  return states;
+}
+
+std::vector<CredentialState> survey_copies(Connections& connections, const Catalog& catalog) {
+  std::vector<CredentialState> states = unread(catalog);
+  for (CredentialState& state : states) state.seen = LocalCopy(connections, *state.credential).seen();
   return states;
 }
 
@@ -82,7 +122,7 @@ std::vector<CredentialState> survey(Connections& connections, store::Store& shar
 void add_renewals(store::Store& store, std::vector<CredentialState>& states) {
   std::vector<std::string> keys;
   keys.reserve(states.size());
-  for (const CredentialState& state : states) keys.push_back(state.credential->keys.renewal.lease);
+  for (const CredentialState& state : states) keys.push_back(state.keys().renewal.lease);
   auto leases = store::read_each<lock::Lease>(store, keys);
   for (std::size_t i = 0; i < states.size(); ++i) {
     if (!states[i].error) states[i].error = leases[i].error;

@@ -14,15 +14,25 @@ struct CredentialState {
   std::vector<OutputState> outputs;  // only from `survey`
   store::Seen<lock::Lease> renewal;  // only after `add_renewals`
   LocalTime read_at;
+  bool lives_apart = false;  // another app, with another request, has claimed its usual keys
 
+  [[nodiscard]] store::CredentialKeys keys() const {
+    return credential->keys.with_suffix(lives_apart ? credential->own_suffix() : "");
+  }
   [[nodiscard]] bool is_locked() const { return renewal.record.held(renewal.now()); }
   [[nodiscard]] bool is_paused() const { return renewal.record.held_by_hand(renewal.now()); }
 };
 
+// Whether one of its outputs casts suspicion on the token.
+bool is_suspect(const CredentialState& state);
+
 // States of which nothing is known.
 std::vector<CredentialState> unread(const Catalog& catalog);
 
-// The records in `store`, which may be the host's copies.
+// This host's copies. It must keep them.
+std::vector<CredentialState> survey_copies(Connections& connections, const Catalog& catalog);
+
+// The records in the shared store.
 std::vector<CredentialState> survey_records(store::Store& store, const Catalog& catalog);
 
 // The outputs, and after them the records in the shared store.

@@ -95,7 +95,7 @@ Outcome refresh(World& world, Host& host, bool eager) {
 
 Outcome force(World& world, Host& host) {
   const auto body = [&](Process&, Connections& connections, Outcome&) {
-    tick::force(connections, *world.catalog(/*has_secret=*/true).front());
+    tick::force(connections, *world.catalog(/*has_secret=*/true).front(), "admin");
   };
   return in_process(world, host, "run: refresh --force", world.setup.rules.time_limit(), body,
                     Sender::operator_by_force);

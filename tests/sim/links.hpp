@@ -15,7 +15,7 @@ class Link : public store::Store {
   void ring(const std::string& /*channel*/) override {}
 
  protected:
-  [[nodiscard]] bool is_record(const std::string& key) const { return key == world_.token_keys.record; }
+  [[nodiscard]] bool is_record(const std::string& key) const { return key.starts_with(world_.token_keys.record); }
 
   Process& process_;
   World& world_;
