@@ -159,6 +159,20 @@ std::vector<std::string> Table::labels(std::string_view key) const {
   return values;
 }
 
+std::vector<std::string> Table::arguments(std::string_view key) const {
+  constexpr std::string_view expected = R"(a list of texts in quotes, such as ["program", "argument"])";
+  std::vector<std::string> words;
+  if (const Node* array = find_as<Node::Array>(key, expected)) {
+    for (const Node& item : array->children) {
+      if (!is<std::string>(item)) fail(key, fmt::format("must be {}", expected));
+      const std::string& word = words.emplace_back(std::get<std::string>(item.value));
+      if (word.size() > max_text_bytes) fail(key, fmt::format("has a text of more than {} bytes", max_text_bytes));
+      if (word.find('\0') != std::string::npos) fail(key, "holds a NUL character, which no program can be given");
+    }
+  }
+  return words;
+}
+
 std::optional<Table> Table::table(std::string_view key) const {
   const Node* node = find_as<Node::Table>(key, "a table");
   if (node == nullptr) return std::nullopt;

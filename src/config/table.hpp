@@ -56,6 +56,8 @@ class Table {
   [[nodiscard]] SecretSource secret(std::string_view key) const;
 
   [[nodiscard]] std::vector<std::string> labels(std::string_view key) const;
+  // A program's arguments, exactly as they are written.
+  [[nodiscard]] std::vector<std::string> arguments(std::string_view key) const;
   [[nodiscard]] std::optional<Table> table(std::string_view key) const;
   // The items of an array of tables.
   [[nodiscard]] std::vector<Table> tables(std::string_view key) const;
