@@ -12,6 +12,7 @@
 #include "host/connections.hpp"
 #include "issuer/reply.hpp"
 #include "token/source.hpp"
+#include "token/token_json.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -26,14 +27,6 @@ Secret read_rejected(const std::string& argument, Millis limit) {
   if (token.empty()) throw Error(Exit::usage, "--rejected found no token on stdin: pipe in the one that was refused");
   if (!is_visible_ascii(token)) throw Error(Exit::usage, "--rejected needs one token on stdin, and nothing else");
   return Secret{std::string(token)};
-}
-
-Json as_json(const token::Credential& credential, const token::Token& token, bool from_redis) {
-  return Json::object({{"app", credential.app},
-                       {credential.rules.noun == "token" ? "access_token" : "ticket", token.value.reveal()},
-                       {"expires_in", whole_seconds(token.expires_in)},
-                       {"expires_at", rfc3339(token.expires_at)},
-                       {"source", from_redis ? "redis" : "local"}});
 }
 
 }  // namespace
@@ -62,8 +55,7 @@ int run(const GetOptions& options, const Common& common) {
   if (options.rejected) wanted.rejected = read_rejected(*options.rejected, credential->rules.time_limit());
   const token::Token token =
       credential->naming_errors([&] { return token::Source(connections, *credential).get(wanted); });
-  print((options.json ? as_json(*credential, token, config.redis && !token.from_copy).dump() : token.value.reveal()) +
-        "\n");
+  print((options.json ? token_json(*credential, token, config.redis.has_value()).dump() : token.value.reveal()) + "\n");
   return 0;
 }
 

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "cli/metrics.hpp"
 #include "cli/output.hpp"
+#include "status/metrics.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -89,7 +89,7 @@ Json runs_json(const std::vector<status::RunRow>& rows) {
 }
 
 std::string runs_metrics(const std::optional<std::vector<status::RunRow>>& rows) {
-  std::string text = single_metric("job_history_up", "Whether the recorded runs could be read.", rows ? 1 : 0);
+  std::string text = status::single_metric("job_history_up", "Whether the recorded runs could be read.", rows ? 1 : 0);
   if (!rows) return text;
   std::map<std::string, const status::RunRow*> last_runs;
   for (const status::RunRow& row : *rows) {
@@ -97,9 +97,9 @@ std::string runs_metrics(const std::optional<std::vector<status::RunRow>>& rows)
   }
   if (last_runs.empty()) return text;
   for (const Gauge& gauge : gauges) {
-    text += metric_header(gauge.name, gauge.help);
+    text += status::metric_header(gauge.name, gauge.help);
     for (const auto& [name, last] : last_runs) {
-      text += fmt::format("wxtoken_{}{{name=\"{}\"}} {}\n", gauge.name, label_value(name), gauge.value(*last));
+      text += fmt::format("wxtoken_{}{{name=\"{}\"}} {}\n", gauge.name, status::label_value(name), gauge.value(*last));
     }
   }
   return text;

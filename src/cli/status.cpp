@@ -6,6 +6,7 @@
 #include "cli/report.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
+#include "status/metrics.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -69,7 +70,7 @@ status::Health report(const StatusOptions& options, const Common& common) {
   const status::Status status = status::read_status(connections);
   common.log.step("status", {{"state", name_of(status.health)}});
   if (options.prometheus) {
-    print(status_metrics(status, wall_clock()));
+    print(status::status_metrics(status, wall_clock()));
   } else {
     print(options.json ? line_of(status_json(status, config)) : status_text(status, config, wants_colour()));
   }
@@ -99,7 +100,7 @@ int run(const StatusOptions& options, const Common& common) {
     best_effort([&] {
       if (options.prometheus && options.locks) print(runs_metrics(std::nullopt));
       if (options.prometheus && !options.locks)
-        print(status_metrics({.health = status::Health::unknown}, wall_clock()));
+        print(status::status_metrics({.health = status::Health::unknown}, wall_clock()));
       if (options.json) print(line_of(unknown_json(error)));
     });
     return static_cast<int>(status::Health::unknown);

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "config/client_table.hpp"
+#include "config/notify_table.hpp"
 #include "issuer/account.hpp"
 #include "redis/options.hpp"
 #include "sink/target.hpp"
@@ -47,9 +49,11 @@ struct Config {
   store::BreakerOptions breaker;
   net::HttpOptions http;
   bool allow_http = false;
+  std::vector<Receiver> receivers;
 
   std::vector<App> apps;
   std::vector<BadApp> bad_apps;
+  std::vector<Client> clients;
 
   // Whether this host renews anything.
   [[nodiscard]] bool names_a_secret() const {

@@ -139,7 +139,7 @@ bool is_system_file(const std::string& file) {
 Config parse(std::string_view text, const std::string& file) {
   const MainFile parsed = parse_main_file(text, file);
   const Table table(parsed.root, file);
-  table.allow({"state_dir", "host", "default_app", "redis", "fallback", "http", "apps"});
+  table.allow({"state_dir", "host", "default_app", "redis", "fallback", "http", "notify", "clients", "apps"});
   Config config{.file = file,
                 .state_dir = table.path("state_dir").value_or(""),
                 .host = table.text("host").value_or(""),
@@ -147,8 +147,10 @@ Config parse(std::string_view text, const std::string& file) {
   if (const auto redis = table.table("redis")) read_redis(*redis, config);
   if (const auto fallback = table.table("fallback")) read_fallback(*fallback, config);
   if (const auto http = table.table("http")) read_http(*http, config);
+  config.receivers = read_receivers(table);
   if (const auto apps = table.table("apps")) read_apps(*apps, config);
   for (const auto& [name, problem] : parsed.syntax_errors) leave_out(config, name, problem);
+  config.clients = read_clients(table.table("clients"), parsed.client_syntax_errors);
   return config;
 }
 

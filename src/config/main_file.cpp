@@ -27,9 +27,8 @@ std::vector<std::string> lines_of(std::string_view text) {
 
 bool is_heading(std::string_view line) { return trim(line).starts_with('['); }
 
-// The NAME of a heading that starts as [apps.NAME] does, whether or not it is TOML.
-std::optional<std::string> app_in_heading(std::string_view line) {
-  constexpr std::string_view start = "[apps.";
+// The NAME of a heading such as [apps.NAME], whose `start` is "[apps.", whether or not it is TOML.
+std::optional<std::string> name_in_heading(std::string_view line, std::string_view start) {
   line = trim(line);
   if (line.starts_with("[[")) line.remove_prefix(1);
   if (!line.starts_with(start)) return std::nullopt;
@@ -40,14 +39,15 @@ std::optional<std::string> app_in_heading(std::string_view line) {
   return name.empty() || contains(name, "\\") ? std::nullopt : std::optional{printable(name)};
 }
 
-// The app that this line is the heading or a key of. A line that is neither may be what is left of another heading.
-std::optional<std::string> app_of_line(const std::vector<std::string>& lines, std::size_t index) {
+// The table that this line is the heading or a key of. A line that is neither may be what is left of another heading.
+std::optional<std::string> owner_of_line(const std::vector<std::string>& lines, std::size_t index,
+                                         std::string_view start) {
   if (!is_heading(lines[index]) && !contains(lines[index], "=") && !contains(lines[index], "＝")) return std::nullopt;
   while (index > 0 && !is_heading(lines[index])) --index;
-  return app_in_heading(lines[index]);
+  return name_in_heading(lines[index], start);
 }
 
-// Nothing if a bad line is no app's.
+// Nothing if a bad line is no app's or client's.
 std::optional<MainFile> parse_around_bad_lines(std::string_view text, const std::string& file) {
   if (!is_utf8(text) || text.find('\0') != std::string_view::npos) return std::nullopt;
   std::vector<std::string> lines = lines_of(without_bom(text));
@@ -58,9 +58,11 @@ std::optional<MainFile> parse_around_bad_lines(std::string_view text, const std:
       return parsed;
     } catch (const SyntaxError& error) {
       const std::size_t index = std::min(error.line(), lines.size()) - 1;
-      const auto app = app_of_line(lines, index);
-      if (!app) break;
-      parsed.syntax_errors.emplace(*app, error.what());
+      const auto app = owner_of_line(lines, index, "[apps.");
+      const auto client = owner_of_line(lines, index, "[clients.");
+      if (!app && !client) break;
+      if (app) parsed.syntax_errors.emplace(*app, error.what());
+      if (client) parsed.client_syntax_errors.emplace(*client, error.what());
       // The keys below a bad heading must not join the table above it.
       lines[index] = is_heading(lines[index]) ? fmt::format("[apps.'{}{}']\n", stand_in, index) : "\n";
     }

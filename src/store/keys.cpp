@@ -33,12 +33,16 @@ CredentialKeys CredentialKeys::with_suffix(const std::string& suffix) const {
   return keys;
 }
 
+std::string alerts_key(const std::string& prefix, const std::string& receiver) {
+  return fmt::format("{}:alerts:{}", prefix, receiver);
+}
+
 std::string secret_key(const std::string& prefix, const std::string& name) {
   return fmt::format("{}-secret:{}", prefix, name);
 }
 
 bool is_ours(const std::string& prefix, const std::string& key) {
-  const auto spaces = {"token", "ticket", "history", "lock", "renewal", "probe", "queue", "runs"};
+  const auto spaces = {"token", "ticket", "history", "lock", "renewal", "probe", "queue", "runs", "alerts"};
   return key.starts_with(secret_key(prefix, "")) ||
          std::ranges::any_of(spaces, [&](const char* space) { return key.starts_with(prefix + ":" + space + ":"); });
 }

@@ -28,6 +28,9 @@ LockKeys named_lock_keys(const std::string& prefix, const std::string& name);
 // `space` is "token" or "ticket".
 CredentialKeys credential_keys(const std::string& prefix, std::string_view space, const std::string& name);
 
+// Of what one receiver of alerts has been told.
+std::string alerts_key(const std::string& prefix, const std::string& receiver);
+
 // Of what cannot be fetched again. It is outside `PREFIX:*`, so that a user who may read those keys cannot read it.
 std::string secret_key(const std::string& prefix, const std::string& name);
 

@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace wxtoken::cli {
+#include "status/status.hpp"
+
+namespace wxtoken::status {
 
 // The lines that come before a metric's samples.
 std::string metric_header(std::string_view name, std::string_view help);
@@ -16,4 +18,7 @@ std::string single_metric(std::string_view name, std::string_view help, std::int
 // Outside text, escaped to stand between a label's quotes.
 std::string label_value(std::string_view text);
 
-}  // namespace wxtoken::cli
+// What `status --prometheus` prints.
+std::string status_metrics(const Status& status, StoreTime now);
+
+}  // namespace wxtoken::status
