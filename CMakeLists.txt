@@ -3,6 +3,7 @@ project(wxtoken VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Share one WeChat access token, and locks, between hosts")
 
 option(WXTOKEN_TESTS "Build the tests, the fake issuer and the benchmarks" OFF)
+option(WXTOKEN_STATIC "Link libcurl, OpenSSL and the C library in; scripts/build-static sets this" OFF)
 option(WXTOKEN_WERROR "Treat compiler warnings as errors" OFF)
 set(WXTOKEN_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
@@ -19,6 +20,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-
                     $<$<BOOL:${WXTOKEN_WERROR}>:-Werror>)
 if(WXTOKEN_SANITIZE)
   add_compile_options(-fsanitize=${WXTOKEN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # That check opens a pipe, and reports a false error in the tests that leave no descriptor free.
+  add_compile_options(-fno-sanitize=vptr)
   add_link_options(-fsanitize=${WXTOKEN_SANITIZE})
 endif()
 
@@ -39,7 +42,7 @@ find_package(PkgConfig REQUIRED)
 
 add_subdirectory(src)
 include(etc/install.cmake)
-include(etc/debian/package.cmake)
+include(etc/packaging/package.cmake)
 
 if(WXTOKEN_TESTS)
   enable_testing()

@@ -11,16 +11,15 @@ install(FILES ${etc}/completion/wxtoken.bash DESTINATION ${CMAKE_INSTALL_DATADIR
 install(FILES ${etc}/completion/_wxtoken DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 
 # systemd looks in lib/, whatever the architecture's library directory is.
-install(FILES ${etc}/systemd/wxtoken-refresh.service ${etc}/systemd/wxtoken-refresh.timer
-        DESTINATION lib/systemd/system)
+install(DIRECTORY ${etc}/systemd/ DESTINATION lib/systemd/system PATTERN *.conf EXCLUDE)
 install(FILES ${etc}/systemd/sysusers.conf DESTINATION lib/sysusers.d RENAME wxtoken.conf)
 install(FILES ${etc}/systemd/tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME wxtoken.conf)
 
 file(GLOB documents CONFIGURE_DEPENDS README*.md CHANGELOG.md)
 file(GLOB guides CONFIGURE_DEPENDS docs/*.md)
-file(GLOB apps CONFIGURE_DEPENDS ${etc}/apps.d/*.toml)
 install(FILES ${documents} TYPE DOC)
 install(FILES ${guides} DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
-install(FILES ${apps} DESTINATION ${examples}/apps.d)
-install(FILES ${etc}/wxtoken.toml ${etc}/wxtoken.cron ${etc}/kubernetes.yaml ${etc}/prometheus-alerts.yml
-        DESTINATION ${examples})
+
+# All else in etc/ is an example.
+install(DIRECTORY ${etc}/ DESTINATION ${examples} USE_SOURCE_PERMISSIONS
+        REGEX "/etc/(completion|debian|install.cmake|packaging|rpm|systemd)$" EXCLUDE)

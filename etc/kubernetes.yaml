@@ -1,5 +1,6 @@
-# Runs `wxtoken refresh` every minute. No image is published: build one that installs the Debian package.
+# Runs `wxtoken refresh` every minute. scripts/release builds the image. Copy it to your registry, and name it below.
 #
+#   skopeo copy oci-archive:dist/wxtoken-0.1.0-amd64.oci.tar docker://registry.example.com/wxtoken:0.1.0
 #   kubectl create secret generic wxtoken --from-file=shop.secret
 #   kubectl apply -f kubernetes.yaml
 #
@@ -30,7 +31,8 @@ metadata:
   name: wxtoken-refresh
 spec:
   schedule: "* * * * *"
-  concurrencyPolicy: Forbid
+  # A pod that is stuck must not hold up the next. Runs that overlap are safe: only one renews each token.
+  concurrencyPolicy: Allow
   startingDeadlineSeconds: 50
   successfulJobsHistoryLimit: 1
   jobTemplate:
@@ -44,8 +46,9 @@ spec:
           automountServiceAccountToken: false
           securityContext:
             runAsNonRoot: true
-            runAsUser: 65534
-            fsGroup: 65534
+            runAsUser: 65532
+            runAsGroup: 65532
+            fsGroup: 65532
             seccompProfile:
               type: RuntimeDefault
           containers:

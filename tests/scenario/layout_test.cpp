@@ -71,9 +71,11 @@ bool is_sanitized() { return !inspect({"readelf", "--dynamic"}, "san.so").empty(
 
 TEST_CASE("the binary loads no library that would slow the start of get") {
   const std::string needed = inspect({"readelf", "--dynamic"}, "(NEEDED)");
+  const bool is_static = inspect({"readelf", "--program-headers"}, "INTERP").empty();
 
-  REQUIRE(needed == containing("libc.so"));
-  for (const char* library : {"libcurl", "libssl", "libcrypto", "libhiredis", "libfmt", "libtoml"}) {
+  REQUIRE(contains(needed, "libc.so") != is_static);
+  for (const char* library :
+       {"libcurl", "libssl", "libcrypto", "libhiredis", "libfmt", "libtoml", "libpugi", "libutf8"}) {
     CHECK(needed != containing(library));
   }
   if (is_sanitized()) return;
