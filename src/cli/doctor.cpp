@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
+#include "doctor/alerts.hpp"
 #include "doctor/doctor.hpp"
 
 namespace wxtoken::cli {
@@ -41,6 +42,7 @@ doctor::Checks check_config(const config::Config& config, const std::optional<Er
 
 void declare(Declare add, DoctorOptions& options) {
   add.words("APP", "", options.apps, "The apps to check; default: all");
+  add.flag("--notify", options.notify, "Send a test message to each receiver of alerts");
 }
 
 int run(const DoctorOptions& options, const Common& common) {
@@ -64,7 +66,9 @@ int run(const DoctorOptions& options, const Common& common) {
   const bool host_passes = show(doctor::check_host(connections));
   const bool store_passes = show(doctor::check_store(connections));
   const bool apps_pass = show(doctor::check_apps(connections, store_passes));
-  return static_cast<int>(config_passes && host_passes && store_passes && apps_pass ? Exit::ok : Exit::failed);
+  const bool alerts_pass = show(doctor::check_alerts(connections, store_passes, options.notify));
+  const bool all_pass = config_passes && host_passes && store_passes && apps_pass && alerts_pass;
+  return static_cast<int>(all_pass ? Exit::ok : Exit::failed);
 }
 
 }  // namespace wxtoken::cli

@@ -10,6 +10,7 @@ struct DoctorOptions {
                                      "  sudo wxtoken doctor    # a user who has the secret can check the most"};
 
   Words apps;
+  bool notify = false;
 };
 
 void declare(Declare add, DoctorOptions& options);
