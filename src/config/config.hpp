@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "base/error.hpp"
@@ -10,6 +12,7 @@
 #include "config/notify_table.hpp"
 #include "issuer/account.hpp"
 #include "redis/options.hpp"
+#include "sink/entry.hpp"
 #include "sink/target.hpp"
 #include "token/connections.hpp"
 
@@ -22,8 +25,11 @@ struct App {
   std::optional<Millis> renew_every;
   std::optional<Millis> probe_every;
   bool trust_copy = false;
-  std::vector<std::string> tickets;  // kept fresh by `refresh`
-  std::vector<sink::Target> publish;
+  std::vector<std::string> tickets;   // kept fresh by `refresh`
+  std::vector<sink::Target> publish;  // to Redis keys
+  std::vector<sink::FileEntry> files;
+  std::vector<sink::CommandEntry> commands;
+  std::vector<std::string> merchants;  // of a platform, that the command names; empty for the platform and all of them
 };
 
 // An app that is left out, so that its fault stops no other.
@@ -45,6 +51,8 @@ struct Config {
 
   std::optional<redis::Options> redis;
   std::string prefix = "wxtoken";
+  // By name. A URL that cannot be had is an error only for those who publish there.
+  std::map<std::string, std::variant<redis::Options, Error>> publish_redis;
   token::Strategy strategy = token::Strategy::fetch;
   store::BreakerOptions breaker;
   net::HttpOptions http;
@@ -58,6 +66,9 @@ struct Config {
   // Whether this host renews anything.
   [[nodiscard]] bool names_a_secret() const {
     return std::ranges::any_of(apps, [](const App& app) { return app.account.secret.named(); });
+  }
+  [[nodiscard]] bool has_local_outputs() const {
+    return std::ranges::any_of(apps, [](const App& app) { return !app.files.empty() || !app.commands.empty(); });
   }
 };
 

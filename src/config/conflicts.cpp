@@ -68,6 +68,12 @@ void set_aside_repeated_identities(Config& config) {
   });
 }
 
+void for_each_claim(auto& app, const auto& visit) {
+  for (auto& file : app.files) visit(file, KeyClaims::claim_of(app, file));
+  if (!app.account.secret.named()) return;  // this host publishes no key
+  for (auto& target : app.publish) visit(target, KeyClaims::claim_of(app, target));
+}
+
 }  // namespace
 
 void set_copies_aside(Config& config) {
@@ -77,11 +83,7 @@ void set_copies_aside(Config& config) {
 
 KeyClaims::KeyClaims(const std::vector<App>& apps) {
   for (const App& app : apps) {
-    if (!app.account.secret.named()) continue;  // this host does not publish it
-    for (const sink::Target& target : app.publish) {
-      const Claim claim = claim_of(app, target);
-      by_key_.emplace(claim.key, claim);
-    }
+    for_each_claim(app, [&](const auto& /*output*/, const Claim& claim) { by_key_.emplace(claim.key, claim); });
   }
 }
 
@@ -90,10 +92,23 @@ KeyClaims::Claim KeyClaims::claim_of(const App& app, const sink::Target& target)
           fmt::format("{} {} {}", token_of(app), target.ticket, target.format->name)};
 }
 
+KeyClaims::Claim KeyClaims::claim_of(const App& app, const sink::FileEntry& file) {
+  return {app.name, "file:" + file.path,
+          fmt::format("{} {} {}", token_of(app), file.content.ticket, file.content.format->name)};
+}
+
 std::string KeyClaims::rival_of(const Claim& claim) const {
   const auto [first, last] = by_key_.equal_range(claim.key);
   const auto rival = std::find_if(first, last, [&](const auto& other) { return other.second.value != claim.value; });
   return rival == last ? "" : rival->second.app;
+}
+
+void let_outputs_find_rivals(std::vector<App>& apps, const std::function<const KeyClaims&()>& claims) {
+  for (App& app : apps) {
+    for_each_claim(app, [&](auto& output, const KeyClaims::Claim& claim) {
+      output.rival = [claims, claim] { return claims().rival_of(claim); };
+    });
+  }
 }
 
 }  // namespace wxtoken::config

@@ -139,12 +139,14 @@ bool is_system_file(const std::string& file) {
 Config parse(std::string_view text, const std::string& file) {
   const MainFile parsed = parse_main_file(text, file);
   const Table table(parsed.root, file);
-  table.allow({"state_dir", "host", "default_app", "redis", "fallback", "http", "notify", "clients", "apps"});
+  table.allow(
+      {"state_dir", "host", "default_app", "redis", "publish_redis", "fallback", "http", "notify", "clients", "apps"});
   Config config{.file = file,
                 .state_dir = table.path("state_dir").value_or(""),
                 .host = table.text("host").value_or(""),
                 .default_app = table.text("default_app").value_or("")};
   if (const auto redis = table.table("redis")) read_redis(*redis, config);
+  if (const auto others = table.table("publish_redis")) read_publish_redis(*others, config);
   if (const auto fallback = table.table("fallback")) read_fallback(*fallback, config);
   if (const auto http = table.table("http")) read_http(*http, config);
   config.receivers = read_receivers(table);

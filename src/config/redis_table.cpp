@@ -24,7 +24,7 @@ redis::Options read_deployment(const Table& table) {
   if (table.has("cluster")) return read_nodes(table, "cluster", Shape::cluster);
 
   const SecretSource source = table.secret("url");
-  if (!source.named()) table.fail("url", "is missing: [redis] needs `url`, `sentinels` or `cluster`");
+  if (!source.named()) table.fail("url", "is missing: a Redis needs `url`, `sentinels` or `cluster`");
   const Secret url = source.load();
   try {
     return redis::parse_url(url.reveal());
@@ -67,13 +67,12 @@ void read_tls(const Table& table, redis::Options& options) {
                                       .server_name = table.pasted("server_name").value_or("")});
 }
 
-}  // namespace
-
-void read_redis(const Table& table, Config& config) {
-  table.allow(
-      {"sentinels", "master", "sentinel_username", "cluster", "username", "db", "tls", "ca_file", "cert_file",
-       "key_file", "server_name", "retries", "retry_interval", "prefix", "timeout", "read_from", "wait_replicas"},
-      {"url", "password", "sentinel_password"});
+// The keys that say how to reach a Redis. The table may also have `other_keys`.
+redis::Options read_connection(const Table& table, Keys other_keys) {
+  other_keys.insert(other_keys.begin(),
+                    {"sentinels", "master", "sentinel_username", "cluster", "username", "db", "tls", "ca_file",
+                     "cert_file", "key_file", "server_name", "retries", "retry_interval", "timeout"});
+  table.allow(other_keys, {"url", "password", "sentinel_password"});
   redis::Options options = read_deployment(table);
   read_login(table, "", options.login);
   read_sentinel_keys(table, options);
@@ -84,12 +83,32 @@ void read_redis(const Table& table, Config& config) {
   options.timeout = table.duration("timeout").value_or(options.timeout);
   options.retries = table.integer("retries", 0, 1000).value_or(options.retries);
   options.retry_interval = table.duration("retry_interval", 0ms).value_or(options.retry_interval);
+  return options;
+}
+
+}  // namespace
+
+void read_redis(const Table& table, Config& config) {
+  redis::Options options = read_connection(table, {"prefix", "read_from", "wait_replicas"});
   options.wait_replicas = table.integer("wait_replicas", 0, 100);
   options.read_from_replica = table.choice("read_from", {"primary", "replica"}) == "replica";
   if (options.read_from_replica && options.shape != Shape::sentinel) table.fail("read_from", "needs `sentinels`");
 
   config.prefix = table.text("prefix").value_or(config.prefix);
   config.redis = std::move(options);
+}
+
+void read_publish_redis(const Table& tables, Config& config) {
+  for (const Table& table : tables.members()) {
+    if (!table.is_table()) tables.fail(table.name(), "must be inside a table such as [publish_redis.NAME]");
+    // A reader may share the config of a writer whose secrets it may not see.
+    const SecretSource url = table.secret("url");
+    if (const auto error = error_from([&] { (void)url.load(); })) {
+      config.publish_redis.emplace(table.name(), *error);
+    } else {
+      config.publish_redis.emplace(table.name(), read_connection(table, {}));
+    }
+  }
 }
 
 }  // namespace wxtoken::config

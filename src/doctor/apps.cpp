@@ -29,6 +29,9 @@ class AppDoctor {
     try {
       if (!credential_.parent) check_credentials();
       if (was_read_) check_record();
+      for (std::size_t i = 0; i < credential_.outputs.size(); ++i) {
+        check_output(*credential_.outputs[i], i < state_.outputs.size() ? &state_.outputs[i] : nullptr);
+      }
     } catch (const Error& error) {
       add(failed, error.what());
     }
@@ -65,14 +68,28 @@ class AppDoctor {
         check_by_probing(state_.seen.record.value);
       }
     }
-    for (const token::OutputState& output : state_.outputs) {
-      if (output.error) {
-        add(failed, output.error->what());
-      } else if (standing_of(output, state_.seen, credential_.rules) == sink::Standing::other_encoding) {
-        add(failed, fmt::format("the published key {} is in another encoding: correct `publish`, or delete the key",
-                                output.sink->name()));
-      }
+  }
+
+  // `surveyed` is null if the store is down.
+  void check_output(const sink::Sink& sink, const token::OutputState* surveyed) {
+    if (surveyed == nullptr && sink.place() == sink::Place::shared_redis) return;
+    token::OutputState output = surveyed != nullptr ? *surveyed : token::OutputState{&sink};
+    if (surveyed == nullptr) output.error = error_from([&] { output.held = sink.read(connections_); });
+    if (output.error) return add(failed, output.error->what());
+
+    const sink::Standing standing = standing_of(output, state_.seen, credential_.rules);
+    if (standing == sink::Standing::other_encoding) {
+      return add(failed,
+                 fmt::format("the published key {} is in another encoding: correct `publish`, or delete the key",
+                             sink.name()));
     }
+    // One that is up to date shows that the timer's user may do what this one may not.
+    if (const auto error = error_from([&] { sink.check(); }))
+      return add(standing == sink::Standing::current ? warning : failed, error->what());
+    if (sink.place() == sink::Place::file) add(ok, sink.name() + " can be written");
+    if (sink.place() == sink::Place::command) add(ok, sink.name() + " is found, and was not run");
+    if (sink.place() == sink::Place::other_redis) add(ok, "the published key " + sink.name() + " can be read");
+    if (const auto failure = sink.last_failure()) add(warning, std::string("at the last tick, ") + failure->what());
   }
 
   // The reply is not stored, and kills nothing.

@@ -29,14 +29,18 @@ std::size_t threads_with_descriptors(const config::Config& config) {
 using Contents = store::FileStore::Contents;
 
 Connections::Connections(const config::Config& config, Log log)
-    : Connections(config, std::make_shared<token::Process>(
-                              config.host, ::getpid(), std::move(log), config.strategy, config.redis.has_value(),
-                              config.redis && config.redis->shape == redis::Options::Shape::cluster,
-                              config.redis ? config.redis->describe() : "")) {}
+    : Connections(config,
+                  std::make_shared<token::Process>(
+                      config.host, ::getpid(), std::move(log), config.strategy, config.redis.has_value(),
+                      config.redis && config.redis->shape == redis::Options::Shape::cluster,
+                      config.redis ? config.redis->describe() : ""),
+                  std::make_shared<KnownOutages>()) {}
 
-Connections::Connections(const config::Config& config, std::shared_ptr<const token::Process> process)
+Connections::Connections(const config::Config& config, std::shared_ptr<const token::Process> process,
+                         std::shared_ptr<KnownOutages> outages)
     : config_(config),
       process_(std::move(process)),
+      outages_(std::move(outages)),
       embedded_(config.state_dir, Contents::original),
       copies_(config.state_dir, Contents::copies),
       secrets_(config.state_dir, Contents::secrets),
@@ -47,6 +51,14 @@ Connections::Connections(const config::Config& config, std::shared_ptr<const tok
 store::Store& Connections::database(std::optional<std::int64_t> db) {
   if (!config_.redis) return embedded_;
   return open_database(db.value_or(config_.redis->db)).store;
+}
+
+store::Store& Connections::other_redis(const std::string& name, std::optional<std::int64_t> db) {
+  const auto& server = config_.publish_redis.at(name);
+  if (const auto* error = std::get_if<Error>(&server)) throw OtherRedis::failure(name, *error);
+  redis::Options options = std::get<redis::Options>(server);
+  options.db = db.value_or(options.db);
+  return other_databases_.try_emplace({name, options.db}, name, options, *outages_).first->second;
 }
 
 store::Store& Connections::shared_without_retries() {
@@ -71,7 +83,9 @@ store::Store* Connections::copies() {
 }
 
 std::unique_ptr<issuer::Issuer> Connections::issuer_of(const token::Credential& credential) {
-  return std::make_unique<issuer::HttpIssuer>(*credential.account, *credential.grant, http_);
+  auto plain = std::make_unique<issuer::HttpIssuer>(*credential.account, *credential.grant, http_);
+  if (credential.wrap_issuer) return credential.wrap_issuer(*this, std::move(plain));
+  return plain;
 }
 
 void Connections::in_parallel(std::size_t threads, const std::function<void(token::Connections&)>& work) {
@@ -80,7 +94,7 @@ void Connections::in_parallel(std::size_t threads, const std::function<void(toke
   try {
     while (others.size() + 1 < threads) {
       others.push_back(std::async(std::launch::async, [&] {
-        Connections own(config_, process_);
+        Connections own(config_, process_, outages_);
         work(own);
       }));
     }

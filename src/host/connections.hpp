@@ -3,6 +3,7 @@
 #include <map>
 
 #include "config/config.hpp"
+#include "host/other_redis.hpp"
 #include "net/http.hpp"
 #include "store/file_store.hpp"
 #include "store/redis_store.hpp"
@@ -20,6 +21,7 @@ class Connections final : public token::Connections {
   [[nodiscard]] const token::Process& process() const override { return *process_; }
   System& system() override { return real_system(); }
   store::Store& database(std::optional<std::int64_t> db) override;
+  store::Store& other_redis(const std::string& name, std::optional<std::int64_t> db) override;
   std::unique_ptr<store::Store> open_shared(LocalTime retry_until) override;
   store::Store* copies() override;
   store::Breaker* breaker() override { return breaker_ ? &*breaker_ : nullptr; }
@@ -53,16 +55,19 @@ class Connections final : public token::Connections {
     store::RedisStore without_retries{client, store::no_retries};
   };
 
-  Connections(const config::Config& config, std::shared_ptr<const token::Process> process);
+  Connections(const config::Config& config, std::shared_ptr<const token::Process> process,
+              std::shared_ptr<KnownOutages> outages);
   Database& open_database(std::int64_t db);
 
   const config::Config& config_;
   std::shared_ptr<const token::Process> process_;
+  std::shared_ptr<KnownOutages> outages_;
   store::FileStore embedded_;
   store::FileStore copies_;
   store::FileStore secrets_;
   std::optional<store::Breaker> breaker_;
   std::map<std::int64_t, Database> databases_;
+  std::map<std::pair<std::string, std::int64_t>, OtherRedis> other_databases_;
   net::Http http_;
 };
 

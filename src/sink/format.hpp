@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "base/secret.hpp"
-#include "base/time.hpp"
+#include "store/store.hpp"
 
 namespace wxtoken::sink {
+
+// Two ends that are no further apart count as the same.
+constexpr Millis ttl_tolerance = 1s;
 
 // A token or ticket that is certain, and so is published, or that is dead, and so is taken back.
 struct Item {
@@ -19,7 +22,15 @@ struct Item {
   StoreTime expires_at;
   StoreTime good_until;  // sooner, if a fetch may have replaced it
   StoreTime now;
+  LocalTime local_now;   // the same instant
   std::string previous;  // the fingerprint of the one before it
+
+  // `good_until` on this host's clock.
+  [[nodiscard]] LocalTime local_end() const { return local_now + (good_until - now); }
+  // Whether the TTL of something that was read on another clock runs out at the same time.
+  [[nodiscard]] bool ends_with(const store::Snapshot& held) const {
+    return held.ttl && std::chrono::abs(held.asked + *held.ttl - local_end()) <= ttl_tolerance;
+  }
 };
 
 // How an SDK writes a token into its cache.

@@ -10,9 +10,9 @@ namespace wxtoken::sink {
 // The store's errors name the key, which may be built from a secret.
 template <class Step>
 store::Snapshot RedisKey::on_key(Stores& stores, const Step& step) const {
-  const Key key = key_of(target_, account_);
+  const Key key = key_of(target_, account_, merchant_);
   store::Snapshot held;
-  if (const auto error = error_from([&] { held = step(stores.database(target_.db), key.name); })) {
+  if (const auto error = error_from([&] { held = step(Database{target_.redis, target_.db}.open(stores), key.name); })) {
     throw Error(error->code(), replace_all(error->what(), key.name, key.shown));
   }
   return held;
@@ -20,24 +20,28 @@ store::Snapshot RedisKey::on_key(Stores& stores, const Step& step) const {
 
 std::string RedisKey::name() const {
   std::string shown = target_.prefix + target_.pattern;
-  best_effort([&] { shown = key_of(target_, account_).shown; });
-  return shown;
+  best_effort([&] { shown = key_of(target_, account_, merchant_).shown; });
+  return target_.redis.empty() ? shown : fmt::format("{} in [publish_redis.{}]", shown, target_.redis);
 }
 
-std::optional<StoreKey> RedisKey::store_key() const { return StoreKey{target_.db, key_of(target_, account_).name}; }
+std::optional<StoreKey> RedisKey::store_key() const {
+  return StoreKey{{target_.redis, target_.db}, key_of(target_, account_, merchant_).name};
+}
 
 store::Snapshot RedisKey::read(Stores& stores) const {
   return on_key(stores, [](store::Store& store, const std::string& key) { return store.read(key); });
 }
 
 Standing RedisKey::compare(const store::Snapshot& held, const Item& item) const {
-  constexpr Millis ttl_tolerance = 1s;
   // npm's wechat-api drops a refused token by saving null in its place.
   if (!held.value || held.value->empty() || held.value == "null") return Standing::missing;
   const std::optional<Secret> token = target_.format->decode(*held.value);
   if (item.is_dead && token == item.value) return Standing::dead;
   if (held.value == encode(item)) {
-    const bool ends_on_time = held.ttl && std::chrono::abs(held.now + *held.ttl - item.good_until) <= ttl_tolerance;
+    // Another Redis has a clock of its own.
+    const bool ends_on_time =
+        target_.redis.empty() ? held.ttl && std::chrono::abs(held.now + *held.ttl - item.good_until) <= ttl_tolerance
+                              : item.ends_with(held);
     return ends_on_time ? Standing::current : Standing::outdated;
   }
   if (!token) return Standing::other_encoding;

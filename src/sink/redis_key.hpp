@@ -9,9 +9,13 @@ namespace wxtoken::sink {
 // overwritten, and is Exit::config.
 class RedisKey final : public Sink {
  public:
-  RedisKey(const Target& target, const issuer::Account& account) : target_(target), account_(account) {}
+  RedisKey(const Target& target, const issuer::Account& account, std::string merchant = "")
+      : target_(target), account_(account), merchant_(std::move(merchant)) {}
 
   [[nodiscard]] std::string name() const override;
+  [[nodiscard]] Place place() const override {
+    return target_.redis.empty() ? Place::shared_redis : Place::other_redis;
+  }
   [[nodiscard]] std::optional<StoreKey> store_key() const override;
   store::Snapshot read(Stores& stores) const override;
   [[nodiscard]] Standing compare(const store::Snapshot& held, const Item& item) const override;
@@ -24,6 +28,7 @@ class RedisKey final : public Sink {
 
   const Target& target_;
   const issuer::Account& account_;
+  std::string merchant_;
 };
 
 }  // namespace wxtoken::sink

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "tick/deliveries.hpp"
 #include "token/source.hpp"
 
 namespace wxtoken::tick {
@@ -37,9 +38,13 @@ std::string force(token::Connections& connections, const token::Credential& cred
                             credential.rules.can_force ? "forced refreshes must be 30 s apart, and 20 a day at most"
                                                        : "it has no forced refresh, so reset the secret instead"));
   }
-  if (outcome.outage) outcome.output_errors.push_back(as_error(Outage(*outcome.outage)));
+  std::vector<Error> errors = outcome.published.errors();
+  if (outcome.outage) errors.push_back(as_error(Outage(*outcome.outage)));
+  Deliveries deliveries([&](const token::Credential& /*credential*/, const Error& error) { errors.push_back(error); });
+  for (token::Delivery& delivery : outcome.published.deliveries) deliveries.add(credential, std::move(delivery));
+  deliveries.finish();
   // Whoever took this for a failed replacement would force another.
-  if (const auto& errors = outcome.output_errors; !errors.empty()) {
+  if (!errors.empty()) {
     throw Error(errors.front().code(), fmt::format("the token was replaced, but {}", errors.front().what()));
   }
   return fate_of(outcome.before.record, credential.rules, outcome.after.now());

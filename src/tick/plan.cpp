@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "rules/life.hpp"
+#include "rules/watch.hpp"
 #include "token/executor.hpp"
 #include "token/request_lock.hpp"
 
@@ -33,11 +34,15 @@ std::string intention(const CredentialState& state, const Decision& step) {
 std::string intention(const token::OutputState& output, const CredentialState& state, const Decision& step) {
   using enum sink::Standing;
   const std::string name = output.sink->name();
-  if (output.error) return fmt::format("would not publish to {}: {}", name, output.error->what());
+  const bool is_command = output.sink->place() == sink::Place::command;
+  if (output.error)
+    return fmt::format("would not {} {}: {}", is_command ? "run" : "publish to", name, output.error->what());
   const sink::Standing standing = standing_of(output, state.seen, state.credential->rules);
   if (standing == other_encoding) return "would not publish to " + name + ", which holds another encoding";
   if (standing == dead && !fetches(step)) return "would remove the dead token from " + name;
-  const std::string writes = "would publish to " + name;
+  const std::string writes = (is_command ? "would run " : "would publish to ") + name;
+  if (is_command && standing != current)
+    return writes + (output.sink->last_failure() ? ", which failed the last time" : "");
   if (standing == other_token)
     return writes + ", over another program's token" + (step.action == rules::Action::probe ? ", if ours works" : "");
   if (standing == dead) return writes + ", over the dead token";
@@ -86,6 +91,9 @@ std::string dry_run(token::Connections& connections, const token::Catalog& catal
     const auto say = [&](const std::string& what) { text += printable(state.credential->name + ": " + what) + "\n"; };
     if (is_restored) say("would restore the record from this host's copy");
     say(intention(state, step));
+    if (has_local_outputs(*state.credential) && !fetches(step) && !step.until &&
+        next_look(state.seen.record, state.credential->rules, state.seen.now()))
+      say("would stay until it is renewed or ends, for the files and commands of this host");
     for (const token::OutputState& output : state.outputs) {
       if (!state.error && (fetches(step) || needs_work(output, state.seen, state.credential->rules)))
         say(intention(output, state, step));

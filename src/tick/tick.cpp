@@ -6,7 +6,10 @@
 
 #include "base/text.hpp"
 #include "rules/life.hpp"
+#include "rules/watch.hpp"
+#include "tick/deliveries.hpp"
 #include "tick/plan.hpp"
+#include "tick/stay.hpp"
 #include "tick/worker_pool.hpp"
 #include "token/source.hpp"
 
@@ -23,7 +26,11 @@ constexpr Millis last_start = 55s;
 struct Work {
   const Credential* credential;
   token::Findings findings;
-  std::vector<const Work*> children;
+  std::vector<Work*> children;
+  Stay stay{*credential};
+  // However often the tick comes back, each is said once.
+  bool renewal_was_reported = false;
+  bool outputs_were_reported = false;
 
   // Credentials that have been failing may be slow too, so they come last. Otherwise the most urgent comes first.
   [[nodiscard]] std::pair<bool, StoreTime> rank() const {
@@ -43,7 +50,7 @@ class Tick {
     std::ranges::stable_sort(work_, {}, &Work::rank);
     std::map<const Credential*, Work*> by_credential;
     for (Work& work : work_) by_credential[work.credential] = &work;
-    for (const Work& work : work_) {
+    for (Work& work : work_) {
       const auto parent = by_credential.find(work.credential->parent.get());
       if (parent == by_credential.end()) {
         schedule(work, /*parent_failed=*/false);
@@ -52,6 +59,7 @@ class Tick {
       }
     }
     pool_.run(connections_, work_.size());
+    deliveries_.finish();
     report_the_rest();
   }
 
@@ -87,26 +95,29 @@ class Tick {
     if (reconciled(record, rules, knowledge_of(*state.credential, copy, at), at.now) ||
         std::ranges::count(record.output_failures, connections_.process().host, &rules::OutputFailure::host) > 0)
       return false;
+    if (has_local_outputs(*state.credential) && next_look(record, rules, at.now)) return false;
     if (copy != nullptr) copy->mirror(*connections_.copies(), state.seen, /*note_check=*/true);
     connections_.process().log.about(state.credential->name).step("fresh");
     return true;
   }
 
-  void schedule(const Work& work, bool parent_failed) {
+  void schedule(Work& work, bool parent_failed) {
     pool_.add(*work.credential, [this, &work, parent_failed](Connections& connections) {
       const bool in_time = connections.system().now() < started_ + last_start;
       // Children mostly fail because their parent does, and one line says that.
-      const bool failed = in_time && !renew(connections, *work.credential, work.findings, /*quiet=*/parent_failed);
-      for (const Work* child : work.children) schedule(*child, failed);
+      work.renewal_was_reported = parent_failed;
+      const bool failed = in_time && !visit(connections, work, work.findings);
+      for (Work* child : work.children) schedule(*child, failed);
       const std::scoped_lock lock(mutex_);
       if (!in_time) ++skipped_;
       observer_.progressed(++done_, work_.size());
     });
   }
 
-  // Without findings, it has come back for a token that was about to end.
-  bool renew(Connections& connections, const Credential& credential, const std::optional<token::Findings>& findings,
-             bool quiet) {
+  // Without findings, it has come back for a token that was about to end. Returns whether the credential is sound.
+  bool visit(Connections& connections, Work& work, const std::optional<token::Findings>& findings) {
+    const Credential& credential = *work.credential;
+    const LocalTime began = connections.system().now();
     token::Outcome outcome;
     try {
       token::Source source(connections, credential, std::nullopt, findings.value_or(token::Findings{}));
@@ -114,20 +125,27 @@ class Tick {
     } catch (const Outage& outage) {
       outcome.outage = outage.what();
     }
-    if (findings && outcome.come_back) {
-      const auto again = [this, &credential](Connections& later) { renew(later, credential, std::nullopt, false); };
-      pool_.add(credential, again, *outcome.come_back);
-    }
+    if (outcome.after.now() == StoreTime{}) remove_ended_files(connections, credential);
+    for (token::Delivery& delivery : outcome.published.deliveries) deliveries_.add(credential, std::move(delivery));
+    report(work, outcome);
 
-    const std::scoped_lock lock(mutex_);
-    if (!outage_) outage_ = outcome.outage;
-    if (outcome.error && !quiet) {
-      observer_.failed(credential.named(*outcome.error));
-      outage_was_named_ = outage_was_named_ || outcome.from_copy;
-    } else if (!outcome.error && !outcome.output_errors.empty()) {
-      observer_.failed(credential.named(token::summary_of(outcome.output_errors)));
+    if (const std::optional<LocalTime> next = work.stay.after(outcome, began)) {
+      pool_.add(credential, [this, &work](Connections& later) { visit(later, work, std::nullopt); }, *next);
     }
     return !outcome.error;
+  }
+
+  void report(Work& work, const token::Outcome& outcome) {
+    const std::scoped_lock lock(mutex_);
+    if (!outage_) outage_ = outcome.outage;
+    if (outcome.error && !std::exchange(work.renewal_was_reported, true)) {
+      observer_.failed(work.credential->named(*outcome.error));
+      outage_was_named_ = outage_was_named_ || outcome.from_copy;
+    }
+    // A key may fail only because the renewal did, and one line says that.
+    const std::vector<Error> errors = outcome.error ? outcome.published.local_errors : outcome.published.errors();
+    if (!errors.empty() && !std::exchange(work.outputs_were_reported, true))
+      observer_.failed(work.credential->named(token::summary_of(errors)));
   }
 
   void report_the_rest() {
@@ -150,11 +168,17 @@ class Tick {
   std::vector<Work> work_;
   WorkerPool pool_;
 
-  std::mutex mutex_;  // for the observer and all below
+  std::mutex mutex_;  // for the observer, and these four
   std::optional<std::string> outage_;
   bool outage_was_named_ = false;
   std::size_t done_ = 0;
   std::size_t skipped_ = 0;
+
+  // Last, since its threads use the members above.
+  Deliveries deliveries_{[this](const Credential& credential, const Error& error) {
+    const std::scoped_lock lock(mutex_);
+    observer_.failed(credential.named(error));
+  }};
 };
 
 }  // namespace

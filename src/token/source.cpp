@@ -5,11 +5,21 @@
 #include "rules/life.hpp"
 #include "token/executor.hpp"
 #include "token/fetch.hpp"
+#include "token/probe.hpp"
 
 namespace wxtoken::token {
 using rules::Permission;
 using rules::Purpose;
 using rules::Request;
+
+namespace {
+
+// The next tick reports what goes wrong with the outputs of a `get`.
+bool calls_for_publishing(const Request& request, const Outcome& outcome) {
+  return request.purpose == Purpose::tick || (request.stored && !outcome.error);
+}
+
+}  // namespace
 
 Source::Source(Connections& connections, const Credential& credential, std::optional<LocalTime> deadline,
                Findings findings)
@@ -103,9 +113,7 @@ Outcome Source::on_shared(const Request& request) {
   Request progress = request;
   try {
     work(context, progress, Permission::all, outcome);
-    // The next tick reports what goes wrong with the outputs of a `get`.
-    if (request.purpose == Purpose::tick || (progress.stored && !outcome.error))
-      update_outputs(context, progress, outcome);
+    if (calls_for_publishing(progress, outcome)) update_outputs(context, progress, outcome);
   } catch (const Outage&) {
     update_copy();
     throw;
@@ -119,7 +127,9 @@ Outcome Source::on_copy(const Request& request, Permission most, rules::Knowledg
   Outcome outcome{.from_copy = true};
   Request progress = request;
   findings_.shared = nullptr;
-  work({connections_, credential_, *issuer_, records, log_, deadline_}, progress, most, outcome);
+  const Context context{connections_, credential_, *issuer_, records, log_, deadline_};
+  work(context, progress, most, outcome);
+  if (calls_for_publishing(progress, outcome)) update_outputs_from_copy(context, progress, outcome);
   return outcome;
 }
 
@@ -156,19 +166,32 @@ void Source::update_outputs(const Context& context, const Request& request, Outc
   const bool known_to_work =
       !credential_.rules.has_probe || probed_alive || std::max(record.issued_at, record.alive_at) >= request.since;
   const std::vector<OutputState> unread;
-  Published published =
-      publish(context, findings_.shared != nullptr ? findings_.shared->outputs : unread, known_to_work);
-  outcome.output_errors = std::move(published.errors);
-  outcome.outage = std::move(published.outage);
+  outcome.published = publish(context, findings_.shared != nullptr ? findings_.shared->outputs : unread,
+                              known_to_work ? Trust::works : Trust::doubt);
+  outcome.outage = outcome.published.outage;
   if (request.purpose == Purpose::get || outcome.outage) return;
 
   // So that `status` shows it on every host.
-  const std::string message = outcome.output_errors.empty() ? "" : summary_of(outcome.output_errors).what();
+  const std::vector<Error>& errors = outcome.published.key_errors;
+  const std::string message = errors.empty() ? "" : summary_of(errors).what();
   best_effort([&] {
     records.update([&](const rules::Record& latest, StoreTime now) {
       return with_output_failure(latest, connections_.process().host, message, now);
     });
   });
+}
+
+void Source::update_outputs_from_copy(const Context& context, const Request& request, Outcome& outcome) {
+  RecordStore& records = context.records;
+  if (!records.was_read()) return;
+  // Other hosts may have renewed meanwhile. A host without the secret probes only for the sake of its outputs.
+  const auto& [record, at] = records.seen();
+  if (!credential_.renewed_here && has_local_outputs(credential_) && is_in_doubt(record, at.now)) {
+    if (const auto terms = probe_of_tick(record, credential_.rules, request, at.now))
+      best_effort([&] { probe(context, *terms, request.since); });
+    outcome.after = records.seen();
+  }
+  outcome.published = publish(context, {}, Trust::copy);
 }
 
 bool Source::suffices(const Seen& seen, Request request) const {

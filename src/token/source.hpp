@@ -28,7 +28,7 @@ struct Outcome {
   Seen after;  // with no time, if the record could not be read
   bool from_copy = false;
   std::optional<Error> error;
-  std::vector<Error> output_errors;
+  Published published;
   std::optional<std::string> outage;   // of the shared store, if it met one
   std::optional<LocalTime> come_back;  // for a tick: the token would lapse before the next one
 };
@@ -59,6 +59,7 @@ class Source {
   Outcome on_copy(const rules::Request& request, rules::Permission most, rules::Knowledge knowledge);
   void work(const Context& context, rules::Request& request, rules::Permission most, Outcome& outcome);
   void update_outputs(const Context& context, const rules::Request& request, Outcome& outcome);
+  void update_outputs_from_copy(const Context& context, const rules::Request& request, Outcome& outcome);
   [[nodiscard]] bool suffices(const Seen& seen, rules::Request request) const;
 
   Connections& connections_;

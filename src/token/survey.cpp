@@ -1,5 +1,6 @@
 #include "token/survey.hpp"
 
+#include <atomic>
 #include <map>
 
 namespace wxtoken::token {
@@ -11,19 +12,35 @@ struct Batch {
   std::vector<OutputState*> outputs;
 };
 
+using Batches = std::map<sink::Database, Batch>;
+
 using Snapshots = std::vector<std::optional<store::Snapshot>>;
 
 void take_output(Connections& connections, OutputState& output, std::optional<store::Snapshot> snapshot) {
   output.error = error_from([&] { output.held = snapshot ? std::move(*snapshot) : output.sink->read(connections); });
 }
 
-void read_other_database(Connections& connections, store::Store& store, const Batch& batch) {
+void read_other_database(Connections& connections, const sink::Database& database, const Batch& batch) {
   Snapshots snapshots;
-  const std::optional<Error> refusal = error_from([&] { snapshots = store.read_many(batch.keys); });
+  const std::optional<Error> refusal =
+      error_from([&] { snapshots = database.open(connections).read_many(batch.keys); });
   for (std::size_t i = 0; i < batch.outputs.size(); ++i) {
     batch.outputs[i]->error = refusal;
     if (!refusal) take_output(connections, *batch.outputs[i], std::move(snapshots[i]));
   }
+}
+
+// All at once, so that silent servers cost one timeout together.
+void read_other_databases(Connections& connections, const Batches& batches) {
+  std::atomic<std::size_t> taken = 0;
+  const auto is_elsewhere = [](const auto& batch) { return !batch.first.redis.empty(); };
+  const auto elsewhere = static_cast<std::size_t>(std::ranges::count_if(batches, is_elsewhere));
+  connections.in_parallel(std::min(elsewhere + 1, batches.size()), [&](Connections& own) {
+    for (std::size_t next = taken++; next < batches.size(); next = taken++) {
+      const auto& [database, batch] = *std::next(batches.begin(), static_cast<std::ptrdiff_t>(next));
+      read_other_database(own, database, batch);
+    }
+  });
 }
 
 // Turns to the records of those whose usual keys another app has claimed.
@@ -94,7 +111,8 @@ std::vector<CredentialState> survey_records(store::Store& store, const Catalog& 
 
 std::vector<CredentialState> survey(Connections& connections, store::Store& shared, const Catalog& catalog) {
   std::vector<CredentialState> states = unread(catalog);
-  std::map<std::optional<std::int64_t>, Batch> batches;
+  Batch own;
+  Batches others;
   for (CredentialState& state : states) {
     for (const auto& sink : state.credential->outputs) state.outputs.push_back({sink.get()});
     for (OutputState& output : state.outputs) {
@@ -103,14 +121,12 @@ std::vector<CredentialState> survey(Connections& connections, store::Store& shar
         take_output(connections, output, std::nullopt);
         continue;
       }
-      batches[key->db].keys.push_back(std::move(key->name));
-      batches[key->db].outputs.push_back(&output);
+      Batch& batch = key->database == sink::Database{} ? own : others[key->database];
+      batch.keys.push_back(std::move(key->name));
+      batch.outputs.push_back(&output);
     }
   }
-  for (const auto& [db, batch] : batches) {
-    if (db) read_other_database(connections, connections.database(db), batch);
-  }
-  Batch& own = batches[std::nullopt];
+  read_other_databases(connections, others);
   Snapshots snapshots = read_records(shared, states, std::move(own.keys));
   const LocalTime read_at = connections.system().now();
   for (CredentialState& state : states) state.read_at = read_at;

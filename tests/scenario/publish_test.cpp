@@ -188,7 +188,7 @@ TEST_CASE("a token that an SDK fetched by itself is overwritten and noted, and c
 
   CHECK(redis.command({"GET", key}) == token);
   CHECK(host.run({"status", "--history"}).out == containing("another program's token"));
-  CHECK(issuer.requests().size() == 1);
+  CHECK(issuer.fetches() == 1);
 }
 
 TEST_CASE("after an SDK has fetched by itself, a classic token is probed, and replaced only if that killed it") {
@@ -348,10 +348,10 @@ TEST_CASE("a token that is found dead and cannot be replaced is taken out of its
   RedisServer redis;
   const Host host("cron", {redis.config(), publishing_classic(issuer)});
   REQUIRE(host.run({"refresh"}) == succeeds_silently());
-  redis.command({"SET", key, fetch_as_an_sdk(issuer)});
+  issuer.revoke(issuer.latest());
   issuer.fail(Call::token, wechat_error(45009));
 
-  CHECK(host.run({"refresh"}) == fails(77, {"45009"}));
+  CHECK(host.run({"refresh", "--now"}) == fails(77, {"45009"}));
 
   CHECK(eventually([&] { return redis.keys(key).empty(); }, 5s));
 }
