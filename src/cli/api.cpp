@@ -8,9 +8,9 @@
 #include "base/text.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "host/catalog.hpp"
 #include "host/connections.hpp"
-#include "token/source.hpp"
+#include "platform/catalog.hpp"
+#include "platform/get.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -77,11 +77,11 @@ int run(const ApiOptions& options, const Common& common) {
   const api::Destination destination(options.output.value_or("-"));
 
   host::Connections connections(config, common.log);
-  const token::Credential credential = *host::token_of(config, app);
+  const token::Credential credential = *platform::credential_of(config, app);
   const auto token = [&](const Secret& rejected) {
-    return token::Source(connections, credential).get({.rejected = rejected}).value;
+    return platform::get(connections, app, credential, {.rejected = rejected}).value;
   };
-  const api::Caller caller{app.account, connections.http(), common.log.about(app.name), token};
+  const api::Caller caller{*credential.account, connections.http(), common.log.about(credential.name), token};
   const api::Reply reply = credential.naming_errors([&] { return api::perform(call, caller, destination); });
   if (reply.error) {
     api::Destination("-").write(reply.body);

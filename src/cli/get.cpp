@@ -8,10 +8,10 @@
 #include "config/app_table.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "host/catalog.hpp"
 #include "host/connections.hpp"
 #include "issuer/reply.hpp"
-#include "token/source.hpp"
+#include "platform/catalog.hpp"
+#include "platform/get.hpp"
 #include "token/token_json.hpp"
 
 namespace wxtoken::cli {
@@ -49,12 +49,11 @@ int run(const GetOptions& options, const Common& common) {
   }
 
   host::Connections connections(config, common.log);
-  token::CredentialPtr credential = host::token_of(config, app);
-  if (options.ticket) credential = host::child_of(config, app, credential, *options.ticket);
+  const token::CredentialPtr credential = platform::credential_of(config, app, options.ticket.value_or(""));
   token::Wanted wanted{.min_ttl = options.min_ttl.value_or(0ms), .local = options.local};
   if (options.rejected) wanted.rejected = read_rejected(*options.rejected, credential->rules.time_limit());
   const token::Token token =
-      credential->naming_errors([&] { return token::Source(connections, *credential).get(wanted); });
+      credential->naming_errors([&] { return platform::get(connections, app, *credential, wanted); });
   print((options.json ? token_json(*credential, token, config.redis.has_value()).dump() : token.value.reveal()) + "\n");
   return 0;
 }

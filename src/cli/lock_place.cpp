@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/system.hpp"
-#include "host/catalog.hpp"
+#include "platform/catalog.hpp"
 #include "token/survey.hpp"
 
 namespace wxtoken::cli {
@@ -19,8 +19,7 @@ store::LockKeys keys_for_name(const config::Config& config, const std::string& n
   return store::named_lock_keys(prefix_of(config, local), name);
 }
 
-store::LockKeys keys_for_app(host::Connections& connections, const config::App& app) {
-  const token::CredentialPtr token = host::token_of(connections.config(), app);
+store::LockKeys keys_for_app(host::Connections& connections, const token::CredentialPtr& token) {
   // Only the store can tell whether another app has claimed the usual keys.
   if (token->rules.request.empty()) return token->keys.renewal;
   return token::survey_records(connections.shared(), {token}).front().keys().renewal;
@@ -48,7 +47,7 @@ store::Store& lock_store(host::Connections& connections, bool local) {
 LockPlace locate_lock(host::Connections& connections, const WhichLock& which, const Words& command) {
   const config::Config& config = connections.config();
   if (which.app) {
-    return {connections.shared(), keys_for_app(connections, config.apps.front()),
+    return {connections.shared(), keys_for_app(connections, platform::named_tokens(connections).front()),
             fmt::format("the renewal lock of `{}`", *which.app)};
   }
   const std::string name = which.name ? *which.name : lock::name_for_command(command);
@@ -64,8 +63,10 @@ LockList list_locks(host::Connections& connections, const Words& names, bool loc
   for (const std::string& name : names) list.locks.push_back({name, keys_for_name(config, name, local)});
   if (names.empty()) {
     list.locks = status::find_locks(list.store, prefix_of(config, local), which);
-    for (const config::App& app : config.apps)
-      list.locks.push_back({"--app " + app.name, keys_for_app(connections, app)});
+    for (const token::CredentialPtr& credential : platform::catalog_of(connections)) {
+      if (credential->name == credential->app)
+        list.locks.push_back({"--app " + credential->app, keys_for_app(connections, credential)});
+    }
   }
   return list;
 }

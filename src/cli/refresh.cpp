@@ -8,12 +8,12 @@
 #include "cli/progress.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
-#include "host/catalog.hpp"
 #include "host/connections.hpp"
 #include "host/tick_notes.hpp"
+#include "platform/catalog.hpp"
+#include "platform/refresh.hpp"
 #include "tick/force.hpp"
 #include "tick/plan.hpp"
-#include "tick/tick.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -34,24 +34,23 @@ class Failures {
 
 void run_tick(host::Connections& connections, bool eager, Failures& failures) {
   Progress progress(/*wanted=*/!connections.log().verbose());
-  tick::run(connections, host::catalog_of(connections.config()), eager,
-            {.failed =
-                 [&](const Error& error) {
-                   const auto line = progress.step_aside();
-                   failures.add(error);
-                 },
-             .progressed = [&](std::size_t done, std::size_t total) { progress.count(done, total); }});
+  platform::refresh(connections, eager,
+                    {.failed =
+                         [&](const Error& error) {
+                           const auto line = progress.step_aside();
+                           failures.add(error);
+                         },
+                     .progressed = [&](std::size_t done, std::size_t total) { progress.count(done, total); }});
 }
 
 // Under sudo, root says little.
 std::string who_forces() { return printable(abbreviate(environment("SUDO_USER").value_or(user_name()), 64)); }
 
 void run_force(host::Connections& connections, Failures& failures) {
-  for (const config::App& app : connections.config().apps) {
-    const token::CredentialPtr token = host::token_of(connections.config(), app);
+  for (const token::CredentialPtr& token : platform::named_tokens(connections)) {
     try {
       const std::string fate = token->naming_errors([&] { return tick::force(connections, *token, who_forces()); });
-      const std::string news = fmt::format("{}: replaced; {}", app.name, fate);
+      const std::string news = fmt::format("{}: replaced; {}", token->name, fate);
       if (const auto error = error_from([&] { print(news + "\n"); })) {
         throw Error(error->code(), fmt::format("{} ({})", news, error->what()));
       }
@@ -59,6 +58,13 @@ void run_force(host::Connections& connections, Failures& failures) {
       failures.add(error);
     }
   }
+}
+
+std::string dry_run(host::Connections& connections, const RefreshOptions& options) {
+  if (options.force) return tick::dry_run(connections, platform::named_catalog(connections), {rules::Purpose::force});
+  const std::string renewals = tick::dry_run(connections, platform::catalog_of(connections),
+                                             {.purpose = rules::Purpose::tick, .eager = options.now});
+  return renewals + platform::describe_upkeep(connections, options.now);
 }
 
 }  // namespace
@@ -80,8 +86,7 @@ int run(const RefreshOptions& options, const Common& common) {
   }
   host::Connections connections(config, common.log);
   if (options.dry_run) {
-    const auto purpose = options.force ? rules::Purpose::force : rules::Purpose::tick;
-    print(tick::dry_run(connections, host::catalog_of(config), {.purpose = purpose, .eager = options.now}));
+    print(dry_run(connections, options));
   } else if (options.force) {
     run_force(connections, failures);
   } else {

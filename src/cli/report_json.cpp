@@ -1,4 +1,5 @@
 #include "cli/lock_report.hpp"
+#include "cli/merchant_summary.hpp"
 #include "cli/report.hpp"
 
 namespace wxtoken::cli {
@@ -42,16 +43,22 @@ Json::Members row_members(const status::StatusRow& row) {
           {"publish_errors", Json::array(publish_errors)}};
 }
 
+Json merchants_json(const MerchantSummary& merchants) {
+  return Json::object({{"total", merchants.total}, {"healthy", merchants.healthy}});
+}
+
 }  // namespace
 
 Json status_json(const status::Status& status, const config::Config& config) {
   std::vector<Json> apps;
-  for (auto row = status.rows.begin(); row != status.rows.end();) {
-    const token::Credential& app = *row->credential;
-    Json::Members members = row_members(*row);
+  const auto [rows, merchants] = sum_up_merchants(status);
+  for (auto row = rows.begin(); row != rows.end();) {
+    const token::Credential& app = *(*row)->credential;
+    Json::Members members = row_members(**row);
+    if (merchants.contains(app.name)) members.emplace_back("merchants", merchants_json(merchants.at(app.name)));
     std::vector<Json> tickets;
-    for (++row; row != status.rows.end() && row->credential->parent.get() == &app; ++row) {
-      tickets.push_back(Json::object(row_members(*row)).with({{"ticket", row->credential->kind}}));
+    for (++row; row != rows.end() && (*row)->credential->app == app.app; ++row) {
+      tickets.push_back(Json::object(row_members(**row)).with({{"ticket", (*row)->credential->kind}}));
     }
     members.insert(members.end(), {{"app", app.name},
                                    {"provider", app.account != nullptr ? Json(app.account->provider_name) : Json{}},

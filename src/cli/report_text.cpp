@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/merchant_summary.hpp"
 #include "cli/output.hpp"
 #include "cli/report.hpp"
 
@@ -48,6 +49,19 @@ Row table_row(const status::StatusRow& row) {
           known(ago(row.confirmed_at(), row.seen.now())),
           {std::to_string(row.fetches_today())},
           {row.is_locked() ? row.renewal.record.holder.host : "-"}};
+}
+
+// The time left is that of the token that ends first.
+Row table_row(const std::string& platform, const MerchantSummary& merchants) {
+  const bool any = merchants.healthy > 0;
+  return {{platform + "/*"},
+          {std::string(name_of(merchants.health)), colour_of(merchants.health)},
+          {any ? format_duration(merchants.least_time_left) : "-"},
+          {.text = fmt::format("{} merchant{}", merchants.healthy, merchants.healthy == 1 ? "" : "s"), .whole = true},
+          {"-"},
+          {"-"},
+          {std::to_string(merchants.fetches_today)},
+          {"-"}};
 }
 
 std::string notes_on(const status::StatusRow& row, bool store_is_down, bool colour) {
@@ -105,8 +119,7 @@ std::string status_text(const status::Status& status, const config::Config& conf
   }
   if (status.rows.empty()) return text;
 
-  std::vector<const status::StatusRow*> order(status.rows.size());
-  std::ranges::transform(status.rows, order.begin(), [](const status::StatusRow& row) { return &row; });
+  auto [order, merchants] = sum_up_merchants(status);
   if (order.size() > one_glance) {
     std::ranges::stable_sort(order, std::greater{}, [](const status::StatusRow* row) { return row->diagnosis.health; });
   }
@@ -115,6 +128,8 @@ std::string status_text(const status::Status& status, const config::Config& conf
   std::string notes;
   for (const status::StatusRow* row : order) {
     rows.push_back(table_row(*row));
+    const std::string& name = row->credential->name;
+    if (merchants.contains(name)) rows.push_back(table_row(name, merchants.at(name)));
     notes += notes_on(*row, status.store.outage.has_value(), colour);
   }
   text += "\n" + join(table_lines(std::move(rows), colour), "");

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -14,6 +16,8 @@ namespace wxtoken::config {
 namespace {
 
 using Names = std::set<std::string>;
+// The merchants that are named of each app. An empty name stands for the app as a whole.
+using Selection = std::map<std::string, Names>;
 
 Names loaded_names(const Config& config) {
   Names names;
@@ -65,17 +69,37 @@ std::string name_for_appid(const Config& everything, const std::string& appid) {
                                        known.empty() ? "none" : listed(known), suggestion(appid, known)));
 }
 
+bool has_appid(const Config& config, const std::string& appid) {
+  return std::ranges::any_of(config.apps, [&](const App& app) { return app.account.appid == appid; });
+}
+
+// A word that does not end in a merchant is left whole.
+std::pair<std::string, std::string> split_merchant(const std::string& word) {
+  const std::size_t slash = word.find('/');
+  if (slash == std::string::npos || !is_merchant_id(word.substr(slash + 1))) return {word, ""};
+  return {word.substr(0, slash), word.substr(slash + 1)};
+}
+
 // Only a word that is no app's name makes us read all of apps.d.
-Names resolve(const Config& config, const std::vector<std::string>& words) {
+Selection resolve(const Config& config, const std::vector<std::string>& words) {
   const Names in_main_file = loaded_names(config);
-  std::optional<Config> everything;
-  Names names;
-  for (const std::string& word : words) {
-    const bool is_name = in_main_file.contains(word) || has_app_file(config, word);
-    if (!is_name && !everything) everything = with_all_apps(config);
-    names.insert(is_name ? word : name_for_appid(*everything, word));
+  const auto is_name = [&](const std::string& word) {
+    return in_main_file.contains(word) || has_app_file(config, word);
+  };
+  auto everything = [&, all = std::optional<Config>{}]() mutable -> const Config& {
+    return all ? *all : all.emplace(with_all_apps(config));
+  };
+  Selection selection;
+  for (const std::string& path : words) {
+    auto [word, merchant] = split_merchant(path);
+    // An appid may hold a slash.
+    if (!merchant.empty() && !is_name(word) && !has_appid(everything(), word)) {
+      word = path;
+      merchant.clear();
+    }
+    selection[is_name(word) ? word : name_for_appid(everything(), word)].insert(merchant);
   }
-  return names;
+  return selection;
 }
 
 // The claims of all the apps, which are read only when a key is about to be used: a warm `get` never pays for that.
@@ -110,8 +134,16 @@ void select_all(Config& config) {
   watch_for_rivals(config.apps, [claims = std::make_shared<KeyClaims>(config.apps)]() -> auto& { return *claims; });
 }
 
-void select_named(Config& config, const Names& names) {
-  for (const std::string& name : names) {
+void select_merchants(App& app, const Names& merchants) {
+  if (!app.account.merchants && !merchants.rbegin()->empty()) {
+    throw Error(Exit::usage, fmt::format("unknown app {}: `{}` is no platform, so it has no merchants",
+                                         quote_argument(app.name + "/" + *merchants.rbegin()), app.name));
+  }
+  if (!merchants.contains("")) app.merchants.assign(merchants.begin(), merchants.end());
+}
+
+void select_named(Config& config, const Selection& names) {
+  for (const auto& [name, merchants] : names) {
     if (has_app_file(config, name)) add_app_file(config, name);
   }
   set_copies_aside(config);
@@ -120,6 +152,7 @@ void select_named(Config& config, const Names& names) {
   const auto is_named = [&](const auto& app) { return names.contains(app.name); };
   Config main_file = config;
   std::ranges::copy_if(loaded, std::back_inserter(config.apps), is_named);
+  for (App& app : config.apps) select_merchants(app, names.at(app.name));
   std::erase_if(loaded, [&](const App& app) { return app.file != config.file; });
   main_file.apps = std::move(loaded);
   watch_for_rivals(config.apps,
@@ -128,6 +161,12 @@ void select_named(Config& config, const Names& names) {
 }
 
 }  // namespace
+
+bool is_merchant_id(std::string_view word) {
+  constexpr std::size_t max_bytes = 64;
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  return !word.empty() && word.size() <= max_bytes && std::ranges::all_of(word, is_plain);
+}
 
 void select_apps(Config& config, const std::vector<std::string>& names, const OnBadApp& on_bad_app) {
   // A forgotten config must not pass for an empty one.

@@ -6,8 +6,12 @@
 #include "config/config.hpp"
 
 // Leaves in `config.apps` the apps that a command is about, reading from apps.d only the files that it needs.
-// An appid can stand for a name, if only one app has it. An unknown name is Exit::usage.
+// An appid can stand for a name, if only one app has it. An unknown name is Exit::usage. PLATFORM/APPID selects the
+// platform, and puts APPID into its `merchants`; only the store knows whether there is such a merchant.
 namespace wxtoken::config {
+
+// Whether this can be the appid of a merchant. Such a word is safe in a key, a path and a message.
+bool is_merchant_id(std::string_view word);
 
 // Takes the error of an app that is left out, because its config is faulty or it is a copy of another.
 using OnBadApp = std::function<void(const Error&)>;

@@ -87,6 +87,7 @@ net::Pairs component_token() { return {{"component_access_token", "{token}"}, {"
 Provider wechat_merchant() {
   Provider provider = wechat_common();
   provider.token.needs_secret = false;
+  provider.token.probe_every = 10min;  // a platform may have thousands of merchants
   provider.token.call = component_call(
       "api_authorizer_token", {{"authorizer_appid", "{merchant}"}, {"authorizer_refresh_token", "{refresh_token}"}},
       component_token());
@@ -103,6 +104,7 @@ Provider wechat_platform() {
   provider.token.call = component_call(
       "api_component_token", {{"component_appsecret", "{secret}"}, {"component_verify_ticket", "{verify_ticket}"}});
   provider.token.token_at = "/component_access_token";
+  provider.token.probe_every = 10min;  // each probe makes a code, which nobody uses
   provider.tickets.clear();
   provider.probe = Probe{.call = pre_auth_code, .alive_at = "/pre_auth_code"};
   provider.authorize = {.query = component_token()};

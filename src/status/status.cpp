@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "host/catalog.hpp"
+#include "platform/catalog.hpp"
+#include "platform/health.hpp"
 #include "rules/backoff.hpp"
 #include "rules/budget.hpp"
 #include "rules/check.hpp"
@@ -102,6 +103,20 @@ void fall_back_on_copy(host::Connections& connections, token::CredentialState& s
   state.seen.record.failures = shared.failures;
 }
 
+// A platform's token outlives its pushes by hours.
+void add_warning_of_platform(Diagnosis& diagnosis, host::Connections& connections, const std::string& name) {
+  const config::App& app = *std::ranges::find(connections.config().apps, name, &config::App::name);
+  const std::optional<platform::Warning> warning = platform::warning_of(connections, app);
+  if (!warning) return;
+  if (diagnosis.health == Health::ok) {
+    diagnosis = {Health::warning, warning->part, warning->problem};
+    return;
+  }
+  // The tick cannot fetch without a ticket, so the timer may well be running.
+  if (diagnosis.part == Part::timer) diagnosis.part = warning->part;
+  diagnosis.problem += "; also, " + warning->problem;
+}
+
 }  // namespace
 
 std::string_view name_of(Health health) {
@@ -149,7 +164,7 @@ Diagnosis assess(const token::CredentialState& state, bool is_copy) {
 
 Status read_status(host::Connections& connections) {
   Status status{.store = describe_store(connections.config())};
-  const token::Catalog catalog = host::catalog_of(connections.config());
+  const token::Catalog catalog = platform::catalog_of(connections);
   std::vector<token::CredentialState> states;
   try {
     const LocalTime started = connections.sample().asked;
@@ -171,6 +186,7 @@ Status read_status(host::Connections& connections) {
         parent != critical.end() && diagnosis.part == Part::timer) {
       diagnosis = {diagnosis.health, parent->second, "it cannot be fetched without the app's token"};
     }
+    if (state.credential->account->merchants) add_warning_of_platform(diagnosis, connections, state.credential->app);
     if (diagnosis.health == Health::critical) critical[state.credential.get()] = diagnosis.part;
     status.health = std::max(status.health, diagnosis.health);
     status.rows.push_back({std::move(state), std::move(diagnosis)});
@@ -193,7 +209,7 @@ Status read_status(host::Connections& connections) {
 }
 
 Listing<HistoryRow> read_history(host::Connections& connections) {
-  const token::Catalog catalog = host::catalog_of(connections.config());
+  const token::Catalog catalog = platform::catalog_of(connections);
   std::vector<std::string> keys;
   for (const auto& credential : catalog) {
     // Only the store can tell whether another app has claimed the usual keys.

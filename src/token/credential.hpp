@@ -15,6 +15,9 @@ namespace wxtoken::token {
 
 class Connections;
 
+// Wraps a plain issuer in one that adds a stored input to each fetch, such as a refresh token.
+using WrapIssuer = std::function<std::unique_ptr<issuer::Issuer>(Connections&, std::unique_ptr<issuer::Issuer>)>;
+
 // One value that an issuer grants and that expires, such as a token or a ticket.
 struct Credential {
   std::string name;      // "shop", "shop/jsapi" or "platform/APPID/jsapi"
@@ -29,8 +32,7 @@ struct Credential {
   std::shared_ptr<const Credential> parent;  // if fetching this one takes that one's value, in place of a secret
   bool renewed_here = false;                 // by `refresh` on this host
   std::vector<std::shared_ptr<const sink::Sink>> outputs;
-  // If set: wraps the plain issuer in one that adds a stored input to each fetch, such as a refresh token.
-  std::function<std::unique_ptr<issuer::Issuer>(Connections&, std::unique_ptr<issuer::Issuer>)> wrap_issuer;
+  WrapIssuer wrap_issuer;  // unless the plain one will do
 
   // What its keys end in if another app, with another request, has claimed them.
   [[nodiscard]] std::string own_suffix() const { return rules.request.empty() ? "" : ":" + rules.request; }

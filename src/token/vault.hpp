@@ -13,9 +13,21 @@ namespace wxtoken::token {
 template <store::Stored Record>
 class Vault {
  public:
-  // `key` comes from store::secret_key.
-  Vault(Connections& connections, store::Store& shared, const std::string& key)
-      : has_redis_(connections.process().has_redis), file_(connections.secret_files(), key), shared_(shared, key) {}
+  // `key` comes from store::secret_key. Without `shared`, as while Redis is down, all work is done on the file.
+  Vault(Connections& connections, store::Store* shared, const std::string& key)
+      : store_(shared), file_(connections.secret_files(), key) {
+    if (shared != nullptr && connections.process().has_redis) shared_.emplace(*shared, key);
+  }
+  Vault(Connections& connections, store::Store& shared, const std::string& key) : Vault(connections, &shared, key) {}
+
+  // What the disk and the store know together. It writes nothing, and does without one of them that cannot be read,
+  // though not without a store that is down.
+  [[nodiscard]] Record read() const {
+    Record stored;
+    if (!shared_ || error_from([&] { stored = shared_->read().record; })) return read_file();
+    best_effort([&] { stored = merged(stored, read_file()); });
+    return stored;
+  }
 
   // What this host's disk has.
   [[nodiscard]] Record read_file() const { return file_.read().record; }
@@ -30,16 +42,32 @@ class Vault {
 
   // Brings the disk and the store up to date with each other, and returns what they hold.
   Record sync() const {
+    auto on_disk = file_.read();
+    if (!shared_ || store_->read(file_.name()).value == on_disk.snapshot.value) {
+      return std::move(on_disk.record);
+    }
     return update([](const Record&) { return std::optional<Record>{}; });
+  }
+
+  // Merges `news` into the disk and then into the store, and returns what they hold. The store alone is enough if the
+  // disk fails. A failure of the store is thrown, although the disk may have the news.
+  Record add(const Record& news) const {
+    Record known = news;
+    const auto absorb = [&](const Record& record) { return std::optional{merged(record, known)}; };
+    if (!shared_) return update_file(absorb);
+    best_effort([&] { known = update_file(absorb); });
+    auto seen = shared_->read();
+    write(*shared_, seen, absorb);
+    return std::move(seen.record);
   }
 
   // The same with a change that all hosts must agree on: it is made in the store, and a replica confirms it.
   template <class Change>
   Record update(const Change& change) const {
-    if (!has_redis_) return update_file(change);
+    if (!shared_) return update_file(change);
     const Record on_disk = read_file();
-    auto seen = shared_.read();
-    write(shared_, seen, [&](const Record& stored) {
+    auto seen = shared_->read();
+    write(*shared_, seen, [&](const Record& stored) {
       Record known = merged(stored, on_disk);
       return change(std::as_const(known)).value_or(known);
     });
@@ -56,9 +84,9 @@ class Vault {
     key.update(seen, if_new, store::Durability::confirmed);
   }
 
-  bool has_redis_;
+  store::Store* store_;
   store::RecordKey<Record> file_;
-  store::RecordKey<Record> shared_;
+  std::optional<store::RecordKey<Record>> shared_;
 };
 
 }  // namespace wxtoken::token

@@ -26,8 +26,8 @@
 
 namespace wxtoken::test {
 
-/// The kinds of request above. Any other path counts as `api`.
-enum class Call : unsigned char { token, ticket, probe, api };
+/// The kinds of request above and in fake_platform.hpp. Any other path counts as `api`.
+enum class Call : unsigned char { token, ticket, probe, api, merchant_token, code, list };
 
 Call call_at(const std::string& path);
 

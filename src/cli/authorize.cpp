@@ -1,0 +1,65 @@
+#include "cli/authorize.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/file.hpp"
+#include "base/pasted.hpp"
+#include "base/text.hpp"
+#include "cli/output.hpp"
+#include "config/load.hpp"
+#include "config/select.hpp"
+#include "issuer/reply.hpp"
+#include "platform/authorize.hpp"
+#include "platform/catalog.hpp"
+
+namespace wxtoken::cli {
+namespace {
+
+// `noun` says what it is, for the errors.
+Secret read_value(std::string_view noun) {
+  const std::string input = read_all(STDIN_FILENO, "stdin", issuer::max_token_bytes, Exit::usage);
+  const std::string_view value = unwrapped(input);
+  if (value.empty()) throw Error(Exit::usage, fmt::format("stdin is empty: pipe in the {}", noun));
+  if (!is_visible_ascii(value)) throw Error(Exit::usage, fmt::format("stdin must hold one {}, and nothing else", noun));
+  return Secret{std::string(value)};
+}
+
+void check(const AuthorizeOptions& options) {
+  if (options.input.value_or("-") != "-") {
+    throw Error(Exit::usage, "only `-` can follow the app: pipe the value in, since other users can see arguments");
+  }
+  if (!options.app || options.input.has_value() == options.link.has_value()) {
+    throw Error(Exit::usage, "name an app, and then give either `-` or --link: see `wxtoken authorize --help`");
+  }
+  if (options.link && !options.link->starts_with("https://") && !options.link->starts_with("http://")) {
+    throw Error(Exit::usage, "--link needs the URL of your own page, which the merchant is sent to afterwards");
+  }
+}
+
+std::string for_platform(host::Connections& connections, const config::App& app, const AuthorizeOptions& options) {
+  if (options.link) return platform::authorization_link(connections, app, *options.link);
+  return app.name + "/" + platform::authorize(connections, app, read_value("authorisation code"));
+}
+
+}  // namespace
+
+void declare(Declare add, AuthorizeOptions& options) {
+  add.word("APP", "", options.app, "The platform");
+  add.word("INPUT", "", options.input, "`-` reads an authorisation code from stdin");
+  add.word("--link", "URL", options.link, "Print the authorisation link; it leads back to this URL");
+}
+
+int run(const AuthorizeOptions& options, const Common& common) {
+  check(options);
+  config::Config config = config::load(common.config_path);
+  const config::App& app = config::select_app(config, options.app);
+  if (!app.account.merchants || !app.merchants.empty()) {
+    throw Error(Exit::usage, R"(name an app that has `provider = "wechat-platform"`, without a merchant)");
+  }
+  host::Connections connections(config, common.log);
+  print(platform::token_of(config, app)->naming_errors([&] { return for_platform(connections, app, options); }) + "\n");
+  return 0;
+}
+
+}  // namespace wxtoken::cli

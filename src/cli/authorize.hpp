@@ -1,0 +1,21 @@
+// `wxtoken authorize`.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace wxtoken::cli {
+
+struct AuthorizeOptions {
+  static constexpr Synopsis synopsis{"authorize", "APP {- | --link URL}", "Add a merchant to a third-party platform",
+                                     "  wxtoken authorize platform --link https://example.com/authorized\n"
+                                     "  echo \"$auth_code\" | wxtoken authorize platform -"};
+
+  MaybeWord app;
+  MaybeWord input;
+  MaybeWord link;
+};
+
+void declare(Declare add, AuthorizeOptions& options);
+int run(const AuthorizeOptions& options, const Common& common);
+
+}  // namespace wxtoken::cli

@@ -1,0 +1,58 @@
+// redis_scenario.hpp, and all that a scenario about a third-party platform needs.
+#pragma once
+
+#include "support/fake_platform.hpp"
+#include "support/redis_scenario.hpp"
+#include "support/web_server.hpp"
+
+namespace wxtoken::test {
+
+inline WebRequest push_request(const SignedPush& push) {
+  return {.method = "POST", .target = "/push/platform?" + push.query, .body = push.body};
+}
+
+/// Hands a push to `wxtoken cgi` on this host.
+inline HttpReply deliver(const Host& host, const SignedPush& push) {
+  return parse_response(run_cgi(host, push_request(push)).out);
+}
+
+/// Signs and delivers an event, which must be accepted.
+inline void push(const Host& host, const std::string& xml) { REQUIRE(deliver(host, sign_push(xml)).body == "success"); }
+
+/// A platform that has had its first verify ticket, with one host that has the secrets and one that has none.
+struct PlatformFleet {
+  explicit PlatformFleet(PlatformRules rules = {}, const std::string& app_keys = "", IssuerRules issuer_rules = {})
+      : issuer(std::move(issuer_rules)),
+        wechat(issuer, std::move(rules)),
+        cron("cron", {redis.config(), wechat.app() + app_keys}),
+        web("web", {redis.config(), wechat.reader_app()}) {
+    push(cron, wechat.new_ticket());
+  }
+
+  /// Enrols these merchants, and has a tick fetch their tokens.
+  void start_with(const Strings& merchants) {
+    for (const std::string& merchant : merchants) wechat.enrol(merchant);
+    REQUIRE(cron.run({"refresh"}) == succeeds_silently());
+  }
+
+  /// Where Redis holds a merchant's token.
+  static std::string token_key(const std::string& merchant) {
+    return std::string("wxtoken:token:wechat-platform:") + platform_appid + "/" + merchant;
+  }
+
+  /// So that the next tick or `get` must fetch it.
+  void lose_token(const std::string& merchant) { redis.command({"DEL", token_key(merchant)}); }
+
+  /// Whether `get` on the host without secrets gives a token of this merchant that works.
+  [[nodiscard]] bool serves(const std::string& merchant) const {
+    return issuer.alive(web.token({"platform/" + merchant}));
+  }
+
+  FakeIssuer issuer;
+  FakePlatform wechat;
+  RedisServer redis;
+  Host cron;
+  Host web;
+};
+
+}  // namespace wxtoken::test
