@@ -50,6 +50,7 @@ struct Machine {
     const Strings program = root.program("/usr/bin/wxtoken");
     CHECK(root.run_as(user, concat(program, {"refresh"})) == succeeds_silently());
     CHECK(issuer.fake.fetches() == 1);
+    CHECK(root.has("/run/wxtoken"));
     CHECK(root.run_as(user, concat(program, {"get"})) == prints(issuer.fake.latest()));
   }
 
