@@ -176,7 +176,9 @@ TEST_CASE("a download that is stopped half-way leaves nothing behind") {
   std::atomic<bool> half_sent = false;
   const TcpServer server([&](const Descriptor& client) {
     receive_some(client);
-    send_all(client, "HTTP/1.1 200 OK\r\nContent-Length: 40000000\r\n\r\n" + std::string(20'000'000, 'x'));
+    // More than the sockets' buffers hold.
+    send_all(client, "HTTP/1.1 200 OK\r\nContent-Length: 40000000\r\n\r\n");
+    for (int i = 0; i < 20; ++i) send_all(client, std::string(1'000'000, 'x'));
     half_sent = true;
     receive_some(client);
   });
