@@ -82,9 +82,10 @@ bool is_other_grant(std::string_view grant_type) { return !grant_type.empty() &&
 void read_token_request(const Input& input, Request& request) {
   request.key = bearer_key(input.authorization);
   if (Fields query = parse_form(input.query); query.contains("ticket")) request.ticket = query["ticket"];
+  request.malformed = request.ticket == "";
   if (input.method != "POST") return;
   const std::string_view token = trim(without_bom(input.body));
-  request.malformed = token.empty() || !is_visible_ascii(token);
+  request.malformed |= token.empty() || !is_visible_ascii(token);
   if (!request.malformed) request.rejected = Secret{std::string(token)};
 }
 

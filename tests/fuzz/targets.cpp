@@ -6,6 +6,7 @@
 #include "api/path.hpp"
 #include "base/pasted.hpp"
 #include "base/text.hpp"
+#include "cgi/response.hpp"
 #include "config/load.hpp"
 #include "issuer/builtin.hpp"
 #include "issuer/reply.hpp"
@@ -109,6 +110,30 @@ void issuer_reply(std::string_view input) {
   }
 }
 
+// The input is five lines with a variable each, and then stdin.
+void cgi_request(std::string_view input) {
+  const auto line = [&] {
+    const std::string_view first = input.substr(0, input.find('\n'));
+    input.remove_prefix(std::min(first.size() + 1, input.size()));
+    return std::string(first);
+  };
+  cgi::Input given{
+      .method = line(), .path = line(), .query = line(), .authorization = line(), .content_length = line()};
+  require(body_size(given) <= cgi::max_request_bytes, "a body is read only up to the limit");
+  given.body = input.substr(0, body_size(given));
+
+  const cgi::Request request = parse_request(given);
+  require(request.route != cgi::Route::unknown || request.refusal, "an unknown route is refused");
+  require(!request.refusal || (request.key.empty() && request.app.empty()), "a refused request asks for nothing");
+  require(request.rejected.empty() || (given.method == "POST" && is_visible_ascii(request.rejected.reveal())),
+          "only a POST reports a token, which is text");
+  require(!request.check || is_wechat_shaped(request.route), "only a WeChat-shaped request asks for a check");
+  const cgi::Answer refusal{.result = request.refusal.value_or(cgi::Result::wrong_key)};
+  require(response_text(request, refusal) ==
+              response_text({.route = request.route, .wants_body = request.wants_body}, refusal),
+          "a refusal repeats nothing of the request");
+}
+
 void config_file(std::string_view input) {
   // This key makes the parser read another file.
   if (contains(input, "url_file")) return;
@@ -119,9 +144,10 @@ void config_file(std::string_view input) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr std::array all{Target{"argument", argument},         Target{"config", config_file},
-                                  Target{"issuer_reply", issuer_reply}, Target{"record", record},
-                                  Target{"redis_reply", redis_reply},   Target{"redis_url", redis_url}};
+  static constexpr std::array all{Target{"argument", argument},  Target{"cgi_request", cgi_request},
+                                  Target{"config", config_file}, Target{"issuer_reply", issuer_reply},
+                                  Target{"record", record},      Target{"redis_reply", redis_reply},
+                                  Target{"redis_url", redis_url}};
   return all;
 }
 

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "support/config_text.hpp"
 #include "support/json.hpp"
 
 namespace wxtoken::test {
@@ -52,6 +51,31 @@ std::string client_config(const Strings& apps, const std::string& name, const st
   return "[clients." + name + "]\n" + setting("key", key) + "apps = [" + join(quoted, ", ") + "]\n";
 }
 
+WebRequest token_request(const std::string& app, const std::string& key) {
+  return {.target = "/token/" + app, .key = key};
+}
+
+WebRequest report_request(const std::string& token, const std::string& app) {
+  return {.method = "POST", .target = "/token/" + app, .key = client_key, .body = token};
+}
+
+WebRequest classic_request(const std::string& appid, const std::string& key) {
+  return {.target = "/cgi-bin/token?grant_type=client_credential&appid=" + appid + "&secret=" + key};
+}
+
+WebRequest stable_request(const std::string& appid, const std::string& key, bool force) {
+  return {.method = "POST",
+          .target = "/cgi-bin/stable_token",
+          .body = R"({"grant_type":"client_credential","appid":)" + quote(appid) + R"(,"secret":)" + quote(key) +
+                  R"(,"force_refresh":)" + (force ? "true}" : "false}")};
+}
+
+WebRequest wecom_request(const std::string& corpid, const std::string& key) {
+  return {.target = "/cgi-bin/gettoken?corpid=" + corpid + "&corpsecret=" + key};
+}
+
+std::string token_in(const HttpReply& reply) { return Json(reply.body).text("/access_token"); }
+
 HttpReply parse_response(const std::string& text) {
   const std::size_t end = text.find("\r\n\r\n");
   if (end == std::string::npos) throw std::runtime_error("not a response: " + text);
@@ -83,6 +107,12 @@ std::map<std::string, std::string> cgi_variables(const WebRequest& request) {
 
 Result run_cgi(const Host& host, const WebRequest& request) {
   return host.run({"cgi"}, {.input = request.body, .env = cgi_variables(request)});
+}
+
+HttpReply ask_cgi(const Host& host, const WebRequest& request) {
+  const Result result = run_cgi(host, request);
+  if (result.status != 0) throw std::runtime_error("wxtoken cgi failed: " + result.err);
+  return parse_response(result.out);
 }
 
 WebServer::WebServer(const Host& host, WebOptions options) : options_(std::move(options)) {

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "support/certificates.hpp"
+#include "support/config_text.hpp"
 #include "support/host.hpp"
 #include "support/http_server.hpp"
 #include "support/socket.hpp"
@@ -30,6 +31,19 @@ struct WebRequest {
   std::map<std::string, std::string> headers;
 };
 
+/// `GET /token/APP`, and the report of a refused token.
+WebRequest token_request(const std::string& app = "shop", const std::string& key = client_key);
+WebRequest report_request(const std::string& token, const std::string& app = "shop");
+
+/// What SDKs send to WeChat and WeCom, with the key as the secret.
+WebRequest classic_request(const std::string& appid = shop_appid, const std::string& key = client_key);
+WebRequest stable_request(const std::string& appid = shop_appid, const std::string& key = client_key,
+                          bool force = false);
+WebRequest wecom_request(const std::string& corpid = shop_appid, const std::string& key = client_key);
+
+/// The `access_token` in a reply. Throws if there is none.
+std::string token_in(const HttpReply& reply);
+
 /// Reads an HTTP or CGI response. The names of its headers are in lower case.
 HttpReply parse_response(const std::string& text);
 
@@ -38,6 +52,8 @@ std::map<std::string, std::string> cgi_variables(const WebRequest& request);
 
 /// Runs `wxtoken cgi` on the host, without a web server.
 Result run_cgi(const Host& host, const WebRequest& request);
+/// The same, for its answer alone. Throws unless it exits 0.
+HttpReply ask_cgi(const Host& host, const WebRequest& request);
 
 struct WebOptions {
   /// Without it the site speaks plain HTTP, which `send` needs.

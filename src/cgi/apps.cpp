@@ -1,0 +1,48 @@
+#include "cgi/apps.hpp"
+
+#include "config/apps_directory.hpp"
+#include "config/select.hpp"
+
+namespace wxtoken::cgi {
+namespace {
+
+using config::AppPath;
+
+// A faulty app counts too, or its appid would name another agent of the same corp.
+std::vector<AppPath> own_tokens(const config::Config& config, const config::Client& client, const std::string& appid) {
+  std::vector<AppPath> found;
+  const auto note = [&](const std::string& name, const std::string& its_appid) {
+    if (its_appid == appid && client.may_use({name})) found.push_back({name});
+  };
+  for (const config::App& app : config.apps) note(app.name, app.account.appid);
+  for (const config::BadApp& app : config.bad_apps) note(app.name, app.appid);
+  return found;
+}
+
+}  // namespace
+
+bool is_defined(const config::Config& config, const AppPath& path) {
+  if (!path.merchant.empty()) return false;
+  return std::ranges::count(config.apps, path.app, &config::App::name) > 0 ||
+         std::ranges::count(config.bad_apps, path.app, &config::BadApp::name) > 0 || has_app_file(config, path.app);
+}
+
+void select_apps_of(config::Config& config, const config::Client& client) {
+  std::vector<std::string> names;
+  for (const AppPath& listed : client.apps) {
+    if (is_defined(config, {listed.app})) names.push_back(listed.app);
+  }
+  if (!names.empty()) return config::select_apps(config, names, [](const Error&) {});
+  // To `select_apps`, no names would mean all apps.
+  config.apps.clear();
+  config.bad_apps.clear();
+}
+
+std::vector<AppPath> find_by_appid(config::Config config, const config::Client& client, const std::string& appid,
+                                   const Log& /*log*/) {
+  if (appid.empty()) return {};
+  select_apps_of(config, client);
+  return own_tokens(config, client, appid);
+}
+
+}  // namespace wxtoken::cgi
