@@ -2,6 +2,7 @@
 
 #include "config/apps_directory.hpp"
 #include "config/select.hpp"
+#include "platform/catalog.hpp"
 
 namespace wxtoken::cgi {
 namespace {
@@ -22,7 +23,7 @@ std::vector<AppPath> own_tokens(const config::Config& config, const config::Clie
 }  // namespace
 
 bool is_defined(const config::Config& config, const AppPath& path) {
-  if (!path.merchant.empty()) return false;
+  if (!path.merchant.empty() && !config::is_merchant_id(path.merchant)) return false;
   return std::ranges::count(config.apps, path.app, &config::App::name) > 0 ||
          std::ranges::count(config.bad_apps, path.app, &config::BadApp::name) > 0 || has_app_file(config, path.app);
 }
@@ -39,10 +40,23 @@ void select_apps_of(config::Config& config, const config::Client& client) {
 }
 
 std::vector<AppPath> find_by_appid(config::Config config, const config::Client& client, const std::string& appid,
-                                   const Log& /*log*/) {
+                                   const Log& log) {
   if (appid.empty()) return {};
   select_apps_of(config, client);
-  return own_tokens(config, client, appid);
+  std::vector<AppPath> found = own_tokens(config, client, appid);
+  std::vector<const config::App*> platforms;
+  for (const config::App& app : config.apps) {
+    if (app.account.merchants && config::is_merchant_id(appid) && client.may_use({app.name, appid})) {
+      platforms.push_back(&app);
+    }
+  }
+  // Only the store knows the merchants. With one candidate it need not be asked, since getting the token tells.
+  if (found.empty() && platforms.size() == 1) return {{platforms.front()->name, appid}};
+  host::Connections connections(config, log);
+  for (const config::App* app : platforms) {
+    if (platform::has_merchant(connections, *app, appid)) found.push_back({app->name, appid});
+  }
+  return found;
 }
 
 }  // namespace wxtoken::cgi

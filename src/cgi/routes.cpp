@@ -3,7 +3,9 @@
 #include "cgi/apps.hpp"
 #include "cgi/keys.hpp"
 #include "config/select.hpp"
-#include "host/catalog.hpp"
+#include "platform/catalog.hpp"
+#include "platform/get.hpp"
+#include "platform/receiver.hpp"
 #include "status/metrics.hpp"
 #include "token/token_json.hpp"
 
@@ -87,18 +89,13 @@ class Handler {
       return refuse(Result::bad_request, "the ticket, the reported token or the grant_type is malformed");
     const config::App& app = config_.apps.front();
     token::CredentialPtr credential;
-    const auto name_it = [&] {
-      credential = host::token_of(config_, app);
-      if (!request_.ticket) return;
-      if (app.account.provider->grant(*request_.ticket) == nullptr) throw Error(Exit::usage, "no such ticket");
-      credential = host::child_of(config_, app, credential, *request_.ticket);
-    };
+    const auto name_it = [&] { credential = platform::credential_of(config_, app, request_.ticket.value_or("")); };
     if (refuses(Result::bad_request, "the app has no such ticket", name_it)) return;
 
     host::Connections connections(config_, log_);
     const token::Wanted wanted{.rejected = request_.rejected, .check = request_.check, .only_if_dead = true};
     token::Token token;
-    const auto get_it = [&] { token = token::Source(connections, *credential).get(wanted); };
+    const auto get_it = [&] { token = platform::get(connections, app, *credential, wanted); };
     if (refuses(Result::forbidden, "the merchant is unknown or has left", get_it)) return;
     answer_.app = credential->name;
     answer_.fingerprint = token.value.fingerprint();
@@ -122,7 +119,13 @@ class Handler {
   void receive_push() {
     if (!is_defined(config_, {request_.app})) return refuse(Result::forbidden, "the config has no such app");
     answer_.app = request_.app;
-    refuse(Result::forbidden, "the app is not a platform");
+    const config::App& app = config::select_app(config_, request_.app);
+    const platform::Receipt receipt =
+        platform::receive(config_, app, log_, {request_.timestamp, request_.nonce, request_.signature, request_.body});
+    if (receipt.result == platform::Receipt::Result::refused) return refuse(Result::forbidden, receipt.detail);
+    if (receipt.result == platform::Receipt::Result::unavailable) return refuse(Result::unavailable, receipt.detail);
+    answer_.detail = receipt.detail;
+    answer_.body = "success";
   }
 
   const Request& request_;
