@@ -137,10 +137,13 @@ std::vector<std::string> read_endpoints(const Table& app, bool allow_http) {
 }
 
 void add_platform(issuer::Account& account, const Table& app) {
-  issuer::Provider provider = *account.provider->platform->merchants;
-  provider.token.overlap = account.provider->token.overlap;
   issuer::Account merchants = account;
-  merchants.provider = std::make_shared<const issuer::Provider>(std::move(provider));
+  merchants.provider = account.provider->platform->merchants;
+  if (app.has("overlap")) {
+    issuer::Provider adapted = *merchants.provider;
+    adapted.token.overlap = account.provider->token.overlap;
+    merchants.provider = std::make_shared<const issuer::Provider>(std::move(adapted));
+  }
   account.merchants = std::make_shared<const issuer::Account>(std::move(merchants));
   account.push = std::make_shared<const issuer::PushSecrets>(app.secret("push_token"), app.secret("aes_key"),
                                                              app.secret("old_aes_key"));

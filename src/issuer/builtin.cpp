@@ -122,6 +122,7 @@ Provider wechat_platform() {
                .leave_type = "unauthorized",
                .merchant_in = "AuthorizerAppid"},
       .ticket_lifetime = 12h,
+      .longest_silence = 1h,  // one comes every ten minutes, and some get lost
       .start_pushes = component_call("api_start_push_ticket", {{"component_secret", "{secret}"}}),
       .link = {.call = pre_auth_code,
                .code_at = "/pre_auth_code",

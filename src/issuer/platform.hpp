@@ -53,6 +53,7 @@ struct Platform {
   std::shared_ptr<const Provider> merchants;  // of their tokens and tickets
   PushFormat push;
   Millis ticket_lifetime{};
+  Millis longest_silence{};  // between tickets, before pushes count as stopped
   std::optional<Call> start_pushes;
   AuthorizationLink link;
   CodeExchange exchange;

@@ -50,7 +50,8 @@ void enrol(const Registry& registry, const Code& code, const std::string& appid,
   const Merchant known = registry.vault_of(appid).read().find(appid);
   Merchant news = known.with_token(refresh_token, wall_clock());
   news.authorized = code.made;
-  // A code from `authorize` has no time on the issuer's clock, but the issuer has just accepted it.
+  // A code that names no merchant, as from `authorize`, may have no time on the issuer's clock, but the issuer has just
+  // accepted it.
   if (code.merchant.empty()) news.authorized = std::max(code.made, Moment{known.left.at, known.left.seen + 1ms});
   registry.add({news});
   doubt_token(registry, appid);

@@ -8,9 +8,6 @@
 namespace wxtoken::platform {
 namespace {
 
-// A push comes every ten minutes, and some get lost.
-constexpr Millis longest_silence = 1h;
-
 std::string silence(const config::App& app, StoreTime pushed_at, StoreTime now) {
   const issuer::Provider& provider = *app.account.provider;
   const std::string advice = fmt::format("check that {}'s pushes reach /push/{}", provider.title, app.name);
@@ -23,7 +20,9 @@ std::string silence(const config::App& app, StoreTime pushed_at, StoreTime now) 
 
 }  // namespace
 
-bool pushes_have_stopped(const Progress& progress, StoreTime now) { return now - progress.pushed_at > longest_silence; }
+bool pushes_have_stopped(const config::App& app, const Progress& progress, StoreTime now) {
+  return now - progress.pushed_at > app.account.provider->platform->longest_silence;
+}
 
 std::optional<Warning> warning_of(host::Connections& connections, const config::App& app) {
   Progress progress;
@@ -31,7 +30,8 @@ std::optional<Warning> warning_of(host::Connections& connections, const config::
       [&] { progress = with_registry(connections, connections.config(), app, std::mem_fn(&Registry::progress)); });
   if (error) return Warning{rules::Part::store, error->what()};
   const StoreTime now = wall_clock();
-  if (pushes_have_stopped(progress, now)) return Warning{rules::Part::network, silence(app, progress.pushed_at, now)};
+  if (pushes_have_stopped(app, progress, now))
+    return Warning{rules::Part::network, silence(app, progress.pushed_at, now)};
   if (progress.list_error.empty()) return std::nullopt;
   return Warning{rules::Part::issuer, "the list of merchants could not be read: " + progress.list_error};
 }

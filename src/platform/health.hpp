@@ -7,7 +7,7 @@
 namespace wxtoken::platform {
 
 // Also before the first one has arrived.
-bool pushes_have_stopped(const Progress& progress, StoreTime now);
+bool pushes_have_stopped(const config::App& app, const Progress& progress, StoreTime now);
 
 struct Warning {
   rules::Part part = rules::Part::none;

@@ -116,6 +116,7 @@ class MerchantIssuer final : public WithInput {
     }
     const issuer::Platform& platform = *app().account.provider->platform;
     const std::string& errcode = std::get<issuer::Trouble>(outcome).errcode;
+    if (errcode.empty()) return std::nullopt;
     if (errcode == platform.left_code) return Merchant{.appid = merchant_.appid, .revoked = merchant_.version};
     if (errcode != platform.bad_refresh_token_code || merchant_.needs_new_token()) return std::nullopt;
     return Merchant{.appid = merchant_.appid, .invalid = merchant_.version};

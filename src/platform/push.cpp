@@ -55,7 +55,8 @@ Event read_event(std::string_view xml, const issuer::PushFormat& format) {
   const bool has_merchant = config::is_merchant_id(event.merchant);
   if (is_ticket && is_usable(event.value)) {
     event.kind = Event::Kind::ticket;
-  } else if (std::ranges::count(format.code_types, type) > 0 && is_usable(event.value) && has_merchant) {
+  } else if (std::ranges::count(format.code_types, type) > 0 && is_usable(event.value) &&
+             (has_merchant || event.merchant.empty())) {
     event.kind = Event::Kind::code;
   } else if (type == format.leave_type && has_merchant) {
     event.kind = Event::Kind::leave;

@@ -93,7 +93,7 @@ struct VerifyTicket {
 struct Code {
   std::string id;        // its fingerprint
   Secret value;          // empty once it is done with
-  std::string merchant;  // for a code from `authorize`: empty until it is exchanged
+  std::string merchant;  // may be empty until the code is exchanged
   Moment made;
   StoreTime expires_at;
   std::int64_t attempts = 0;

@@ -131,7 +131,7 @@ class Upkeep {
   void ask(const Registry& registry) {
     Calls calls(connections_, app_);
     const std::optional<issuer::Call>& start_pushes = app_.account.provider->platform->start_pushes;
-    if (eager_ && start_pushes && pushes_have_stopped(registry.progress(), wall_clock())) {
+    if (eager_ && start_pushes && pushes_have_stopped(app_, registry.progress(), wall_clock())) {
       calls.send_with_secret(*start_pushes);  // `status` goes on warning until a push arrives
     }
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "support/fake_issuer.hpp"
+#include "support/fake_platform.hpp"
 #include "support/text.hpp"
 
 namespace wxtoken::test {
@@ -18,6 +18,8 @@ constexpr const char* usage =
 
 Plays WeChat on a free loopback port until it is killed, and prints its URL once it listens.
 Any appid is accepted with the secret. URL/stats counts fetches, tickets, probes and values issued.
+It also plays the third-party platform of fake_platform.hpp. URL/push/ticket and URL/push/authorized?merchant=APPID
+each make an event, and answer with the query and the body of its push, a line for each.
 )";
 
 struct Options {
@@ -51,10 +53,18 @@ HttpReply stats(const FakeIssuer& issuer) {
           R"(,"issued":)" + std::to_string(issuer.issued()) + "}\n"};
 }
 
+HttpReply as_lines(const SignedPush& push) { return {push.query + "\n" + push.body + "\n", 200, "text/plain"}; }
+
 [[noreturn]] void serve(const Options& options) {
   FakeIssuer issuer(options.rules);
   issuer.delay(options.delay);
   issuer.route("/stats", Call::api, [&](const HttpRequest& /*request*/) { return stats(issuer); });
+  FakePlatform platform(issuer);
+  issuer.route("/push/ticket", Call::api,
+               [&](const HttpRequest& /*request*/) { return as_lines(sign_push(platform.new_ticket())); });
+  issuer.route("/push/authorized", Call::api, [&](const HttpRequest& request) {
+    return as_lines(sign_push(platform.authorize(request.param("merchant"))));
+  });
   std::cout << issuer.url() << '\n' << std::flush;
   for (;;) ::pause();
 }

@@ -140,9 +140,10 @@ std::string FakePlatform::new_secret(const std::string& kind) {
                                "-Zk3vQ8mXr1TbN5yHc7LpW0aEuJ9sDgF2oV6iK4");
 }
 
-Grant FakePlatform::new_token(const std::string& appid, const std::string& secret) {
+Grant FakePlatform::new_token(const std::string& appid, const std::optional<std::string>& secret) {
   Grant grant;
-  issuer_->with_model([&](IssuerModel& model) { grant = model.classic({appid, secret}); });
+  issuer_->with_model(
+      [&](IssuerModel& model) { grant = model.classic({appid, secret.value_or(model.rules().secret)}); });
   return grant;
 }
 

@@ -85,7 +85,8 @@ class FakePlatform {
 
   void serve(const std::string& name, Call call, HttpReply (FakePlatform::*answer)(const HttpRequest&));
   std::string new_secret(const std::string& kind);
-  Grant new_token(const std::string& appid, const std::string& secret = app_secret);
+  /// Without a `secret`, it takes the right one.
+  Grant new_token(const std::string& appid, const std::optional<std::string>& secret = std::nullopt);
   int check_token(const HttpRequest& request);
 
   HttpReply component_token(const HttpRequest& request);
