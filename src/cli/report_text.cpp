@@ -60,6 +60,7 @@ Row table_row(const std::string& platform, const MerchantSummary& merchants) {
           {.text = fmt::format("{} merchant{}", merchants.healthy, merchants.healthy == 1 ? "" : "s"), .whole = true},
           {"-"},
           {"-"},
+          {"-"},
           {std::to_string(merchants.fetches_today)},
           {"-"}};
 }

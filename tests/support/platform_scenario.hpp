@@ -40,8 +40,21 @@ struct PlatformFleet {
     return std::string("wxtoken:token:wechat-platform:") + platform_appid + "/" + merchant;
   }
 
-  /// So that the next tick or `get` must fetch it.
-  void lose_token(const std::string& merchant) { redis.command({"DEL", token_key(merchant)}); }
+  /// Changes the record of a merchant's token, so that the next tick or `get` must fetch another.
+  void mark_dead(const std::string& merchant) {
+    const Json record(redis.command({"GET", token_key(merchant)}));
+    const std::string fingerprint = output_of({"sha256sum"}, {.input = record.text("/value")}).substr(0, 12);
+    redis.command({"SET", token_key(merchant), record.with("/dead", quote(fingerprint)), "KEEPTTL"});
+  }
+
+  /// The same, so that the token looks `age` older.
+  void age_token(const std::string& merchant, std::chrono::milliseconds age) {
+    std::string record = redis.command({"GET", token_key(merchant)});
+    for (const char* time : {"/issued_at", "/asked_at", "/expires_at", "/ends_by"}) {
+      record = Json(record).with(time, std::to_string(Json(record).number(time) - age.count()));
+    }
+    redis.command({"SET", token_key(merchant), record, "KEEPTTL"});
+  }
 
   /// Whether `get` on the host without secrets gives a token of this merchant that works.
   [[nodiscard]] bool serves(const std::string& merchant) const {
