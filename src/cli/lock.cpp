@@ -141,7 +141,7 @@ int run(const LockOptions& options, const Common& common) {
     if (!options.quiet) complain(busy_notice(lock, place.title));
     return options.busy_exit.value_or(static_cast<int>(Exit::busy));
   }
-  if (!options.command.empty()) return run_job(lock, place, signals, options, common.log);
+  if (!options.command.empty()) return run_job(lock, place, signals, options, connections);
   print_owner(lock);
   return 0;
 }

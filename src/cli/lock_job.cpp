@@ -4,6 +4,7 @@
 
 #include "lock/job.hpp"
 #include "lock/runs.hpp"
+#include "notify/notify.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -81,7 +82,8 @@ std::optional<Error> record(const lock::Run& run, const LockPlace& place) {
 }  // namespace
 
 int run_job(lock::Lock& lock, const LockPlace& place, lock::Signals& signals, const LockOptions& options,
-            const Log& log) {
+            host::Connections& connections) {
+  const Log& log = connections.log();
   const bool records = options.record || options.once;
   lock::Run run = run_under(lock.seen().record);
   const LocalTime started = real_system().now();
@@ -112,6 +114,10 @@ int run_job(lock::Lock& lock, const LockPlace& place, lock::Signals& signals, co
     complain(fmt::format("this run under {} could not be recorded: {}", place.title, unrecorded->what()));
   }
   if (!outcome.complaint.empty()) complain(outcome.complaint);
+  if (records) {
+    const notify::Job ended{place.keys.runs, place.title, options.which.local, outcome.status, outcome.complaint};
+    for (const Error& error : notify::after_job(connections, ended)) complain(error.what());
+  }
   return outcome.signal != 0 ? lock::status_for_signal(outcome.signal) : outcome.status;
 }
 

@@ -7,8 +7,8 @@
 
 namespace wxtoken::cli {
 
-// Runs the job, frees or keeps the lock, records the run if asked, and returns the exit status.
+// Runs the job, frees or keeps the lock, records and reports the run if asked, and returns the exit status.
 int run_job(lock::Lock& lock, const LockPlace& place, lock::Signals& signals, const LockOptions& options,
-            const Log& log);
+            host::Connections& connections);
 
 }  // namespace wxtoken::cli

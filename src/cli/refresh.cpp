@@ -10,6 +10,7 @@
 #include "config/select.hpp"
 #include "host/connections.hpp"
 #include "host/tick_notes.hpp"
+#include "notify/notify.hpp"
 #include "platform/catalog.hpp"
 #include "platform/refresh.hpp"
 #include "tick/force.hpp"
@@ -32,7 +33,7 @@ class Failures {
   std::optional<Error> worst_;
 };
 
-void run_tick(host::Connections& connections, bool eager, Failures& failures) {
+void run_tick(host::Connections& connections, bool eager, Failures& failures, notify::Tick& report) {
   Progress progress(/*wanted=*/!connections.log().verbose());
   platform::refresh(connections, eager,
                     {.failed =
@@ -40,7 +41,22 @@ void run_tick(host::Connections& connections, bool eager, Failures& failures) {
                            const auto line = progress.step_aside();
                            failures.add(error);
                          },
-                     .progressed = [&](std::size_t done, std::size_t total) { progress.count(done, total); }});
+                     .progressed = [&](std::size_t done, std::size_t total) { progress.count(done, total); },
+                     .worked_on =
+                         [&](const token::Credential& credential, const token::Outcome& outcome) {
+                           if (!connections.config().receivers.empty())
+                             report.attempts[credential.name] = {outcome.error, outcome.output_errors};
+                         }});
+}
+
+void run_tick_and_alert(host::Connections& connections, const RefreshOptions& options, Failures& failures) {
+  notify::Tick report{.has_all_apps = options.apps.empty()};
+  try {
+    run_tick(connections, options.now, failures, report);
+  } catch (const Error& error) {
+    failures.add(as_error(error));
+  }
+  for (const Error& error : notify::after_tick(connections, report)) failures.add(error);
 }
 
 // Under sudo, root says little.
@@ -64,7 +80,8 @@ std::string dry_run(host::Connections& connections, const RefreshOptions& option
   if (options.force) return tick::dry_run(connections, platform::named_catalog(connections), {rules::Purpose::force});
   const std::string renewals = tick::dry_run(connections, platform::catalog_of(connections),
                                              {.purpose = rules::Purpose::tick, .eager = options.now});
-  return renewals + platform::describe_upkeep(connections, options.now);
+  return renewals + platform::describe_upkeep(connections, options.now) +
+         notify::dry_run(connections, /*has_all_apps=*/options.apps.empty());
 }
 
 }  // namespace
@@ -90,7 +107,7 @@ int run(const RefreshOptions& options, const Common& common) {
   } else if (options.force) {
     run_force(connections, failures);
   } else {
-    run_tick(connections, options.now, failures);
+    run_tick_and_alert(connections, options, failures);
     // A run by hand says nothing about the timer.
     if (::isatty(STDIN_FILENO) == 0) host::note_tick(connections, failures.worst());
   }

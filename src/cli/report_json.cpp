@@ -65,6 +65,11 @@ Json status_json(const status::Status& status, const config::Config& config) {
                                    {"tickets", Json::array(tickets)}});
     apps.push_back(Json::object(members));
   }
+  std::vector<Json> undelivered;
+  for (const auto& [receiver, host, message, at] : status.alerts.value_or(std::vector<status::Undelivered>{})) {
+    undelivered.push_back(
+        Json::object({{"receiver", receiver}, {"host", host}, {"message", message}, {"at", rfc3339(at)}}));
+  }
   const status::StoreStatus& store = status.store;
   return Json::object({{"state", name_of(status.health)},
                        {"config", or_null(config.file)},
@@ -73,6 +78,7 @@ Json status_json(const status::Status& status, const config::Config& config) {
                                                {"where", store.where},
                                                {"reachable", !store.outage},
                                                {"error", or_null(store.outage.value_or(""))}})},
+                       {"undelivered_alerts", Json::array(undelivered)},
                        {"apps", Json::array(apps)}});
 }
 

@@ -118,6 +118,11 @@ std::string status_text(const status::Status& status, const config::Config& conf
   if (status.store.outage && config.strategy != token::Strategy::fail) {
     text += paragraph({"        "}, "running on this host's local copies until Redis is back");
   }
+  for (const status::Undelivered& alert : status.alerts.value_or(std::vector<status::Undelivered>{})) {
+    text +=
+        paragraph({"alerts  ", Colour::yellow},
+                  fmt::format("not delivered to {} from {}: {}", alert.receiver, alert.host, alert.message), colour);
+  }
   if (status.rows.empty()) return text;
 
   auto [order, merchants] = sum_up_merchants(status);

@@ -6,6 +6,7 @@
 #include "cli/report.hpp"
 #include "config/load.hpp"
 #include "config/select.hpp"
+#include "notify/notify.hpp"
 #include "status/metrics.hpp"
 
 namespace wxtoken::cli {
@@ -67,7 +68,9 @@ status::Health report(const StatusOptions& options, const Common& common) {
     const auto text = [](const auto& rows) { return history_text(rows, wants_colour()); };
     return list(status::read_history(connections), options, history_json, text);
   }
-  const status::Status status = status::read_status(connections);
+  status::Status status = status::read_status(connections);
+  if (!config.receivers.empty()) status.alerts = notify::undelivered(connections, !status.store.outage);
+  if (status.alerts && !status.alerts->empty()) status.health = std::max(status.health, status::Health::warning);
   common.log.step("status", {{"state", name_of(status.health)}});
   if (options.prometheus) {
     print(status::status_metrics(status, wall_clock()));

@@ -120,18 +120,10 @@ class LazyClaims {
   std::optional<KeyClaims> claims_;
 };
 
-void watch_for_rivals(std::vector<App>& apps, const std::function<const KeyClaims&()>& claims) {
-  for (App& app : apps) {
-    if (!app.account.secret.named()) continue;  // this host does not publish it
-    for (sink::Target& target : app.publish) {
-      target.rival = [claims, claim = KeyClaims::claim_of(app, target)] { return claims().rival_of(claim); };
-    }
-  }
-}
-
 void select_all(Config& config) {
   config = with_all_apps(std::move(config));
-  watch_for_rivals(config.apps, [claims = std::make_shared<KeyClaims>(config.apps)]() -> auto& { return *claims; });
+  let_outputs_find_rivals(config.apps,
+                          [claims = std::make_shared<KeyClaims>(config.apps)]() -> auto& { return *claims; });
 }
 
 void select_merchants(App& app, const Names& merchants) {
@@ -155,8 +147,8 @@ void select_named(Config& config, const Selection& names) {
   for (App& app : config.apps) select_merchants(app, names.at(app.name));
   std::erase_if(loaded, [&](const App& app) { return app.file != config.file; });
   main_file.apps = std::move(loaded);
-  watch_for_rivals(config.apps,
-                   [claims = std::make_shared<LazyClaims>(std::move(main_file))]() -> auto& { return claims->get(); });
+  let_outputs_find_rivals(
+      config.apps, [claims = std::make_shared<LazyClaims>(std::move(main_file))]() -> auto& { return claims->get(); });
   std::erase_if(config.bad_apps, std::not_fn(is_named));
 }
 

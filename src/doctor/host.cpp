@@ -68,6 +68,12 @@ std::map<std::string, bool> files_with_secrets(const config::Config& config) {
     add(config.redis->sentinel_login.password, config.file, /*for_all=*/true);
   }
   for (const config::Receiver& receiver : config.receivers) add(receiver.url, config.file, /*for_all=*/false);
+  for (const auto& [name, server] : config.publish_redis) {
+    const auto* options = std::get_if<redis::Options>(&server);
+    if (options == nullptr) continue;
+    add(options->login.password, config.file, /*for_all=*/false);
+    add(options->sentinel_login.password, config.file, /*for_all=*/false);
+  }
   for (const config::App& app : config.apps) {
     add(app.account.secret, app.file, /*for_all=*/false);
     for (const sink::Target& target : app.publish) add(target.key_secret, app.file, /*for_all=*/false);

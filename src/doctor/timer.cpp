@@ -38,8 +38,8 @@ Checks check_timer(const config::Config& config, const std::vector<host::TickNot
     if (std::chrono::abs(now - tick.at) <= longest_silence) checks.push_back(check_tick(tick, now));
   }
   if (!checks.empty()) return checks;
-  // Without a secret, a tick only keeps the copies current.
-  return {{config.names_a_secret() ? failed : warning, "timer",
+  // Otherwise a tick only keeps the copies current.
+  return {{config.names_a_secret() || config.has_local_outputs() ? failed : warning, "timer",
            fmt::format("it has stopped, or does not run every minute: the last `wxtoken refresh` ran {} ago as {}; see "
                        "its log, or {}",
                        format_duration(now - notes.back().at), notes.back().user, how_to_start(config))}};

@@ -37,7 +37,9 @@ class Decider {
       return {.action = probe, .probe = probe_of_get(rules_, request_, now_)};
     const std::optional<Error>& error = renewal.obstacle;
     const bool only_too_short = serves(record_, now_) && error && error->code() == Exit::unavailable;
-    return refusal(error && !only_too_short ? *error : nothing_to_give(record_, rules_, request_, now_));
+    const bool up_to_the_probe = need && !may_send(*need) && rules_.has_probe && is_in_doubt(record_, now_);
+    return refusal(error && !only_too_short && !up_to_the_probe ? *error
+                                                                : nothing_to_give(record_, rules_, request_, now_));
   }
 
   // The API has refused the stored token, or a client wants it checked.

@@ -51,6 +51,10 @@ std::string status_metrics(const Status& status, StoreTime now) {
                         whole_seconds(now.time_since_epoch()));
   if (status.health == Health::unknown) return text;
   text += single_metric("store_up", "Whether the store answered.", status.store.outage ? 0 : 1);
+  if (status.alerts) {
+    text += single_metric("alert_receivers_failing", "Receivers that are not getting their alerts.",
+                          std::ssize(*status.alerts));
+  }
   if (status.rows.empty()) return text;
   for (const Gauge& gauge : gauges) {
     text += metric_header(gauge.name, gauge.help);

@@ -1,7 +1,6 @@
 #include "status/status.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include "rules/check.hpp"
 #include "rules/explain.hpp"
 #include "rules/life.hpp"
+#include "status/secret_access.hpp"
 
 namespace wxtoken::status {
 namespace {
@@ -71,11 +71,7 @@ StoreStatus describe_store(const config::Config& config) {
 
 // A `refresh` that cannot load the secret leaves no trace in the store, and so looks like a stopped timer.
 Diagnosis with_own_secret_checked(Diagnosis diagnosis, const SecretSource& secret) {
-  if (diagnosis.part != Part::timer) return diagnosis;
-  // A variable, or a file that is closed to us, may well be there for the timer.
-  const bool in_file = secret.kind == SecretSource::Kind::file;
-  const bool closed = in_file && ::access(secret.where.reveal().c_str(), R_OK) != 0 && errno == EACCES;
-  if (secret.kind == SecretSource::Kind::variable || closed) return diagnosis;
+  if (diagnosis.part != Part::timer || may_be_only_for_the_timer(secret)) return diagnosis;
   if (const auto error = error_from([&] { (void)secret.load(); })) {
     diagnosis.part = Part::config;
     diagnosis.problem += fmt::format("; the secret cannot be loaded ({})", error->what());
@@ -180,6 +176,8 @@ Status read_status(host::Connections& connections) {
 
   std::map<const token::Credential*, Part> critical;
   for (token::CredentialState& state : states) {
+    for (const Error& failure : local_failures(*state.credential))
+      state.seen.record.output_failures.push_back({connections.config().host, failure.what(), state.seen.now()});
     Diagnosis diagnosis = judge(connections, state, status.store.outage.has_value());
     if (!status.store.outage) fall_back_on_copy(connections, state, diagnosis);
     if (const auto parent = critical.find(state.credential->parent.get());

@@ -2,6 +2,7 @@
 
 #include "host/connections.hpp"
 #include "status/listing.hpp"
+#include "status/undelivered.hpp"
 #include "token/survey.hpp"
 
 // What `status` shows. Nothing here fetches or writes.
@@ -44,6 +45,7 @@ struct Status {
   Health health = Health::ok;
   StoreStatus store;
   std::vector<StatusRow> rows;
+  std::optional<std::vector<Undelivered>> alerts;  // added by the caller, if the config has receivers
 };
 
 // Pure.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "token/connections.hpp"
+#include "token/source.hpp"
 
 namespace wxtoken::tick {
 
@@ -8,6 +8,8 @@ namespace wxtoken::tick {
 struct Observer {
   std::function<void(const Error&)> failed;
   std::function<void(std::size_t done, std::size_t total)> progressed;
+  // Optional. Not called for a credential that needs no work.
+  std::function<void(const token::Credential&, const token::Outcome&)> worked_on;
 };
 
 // One run of the timer: renews and publishes what is due, and keeps the host's copies current. Many credentials are

@@ -16,8 +16,10 @@
 #include "redis/url.hpp"
 #include "rules/backoff.hpp"
 #include "rules/budget.hpp"
+#include "rules/decide.hpp"
 #include "rules/explain.hpp"
 #include "rules/life.hpp"
+#include "rules/memory.hpp"
 #include "store/state_file.hpp"
 
 namespace wxtoken::fuzz {
@@ -75,12 +77,14 @@ void record(std::string_view input) {
     require(!serves(token, now) || (!token.is_dead() && now < token.expires_at), "no dead or expired token serves");
     for (const auto refetch : {issuer::Refetch::same, issuer::Refetch::replaces}) {
       const rules::Rules rules{.refetch = refetch, .overlap = 5min, .reask = 2min, .request_timeout = 5s};
-      const rules::Need need = need_of_tick(token, rules, now, now, false).value_or(rules::Need{});
-      need_of_get(token, rules, now, now, 1min);
+      const rules::Need need =
+          decide(token, rules, {.purpose = rules::Purpose::tick, .since = now}, now).need.value_or(rules::Need{});
+      decide(token, rules, {.min_ttl = 1min, .since = now}, now);
+      reconciled(token, rules, {.record = token, .may_restore = true}, now);
+      shortfall(token, rules, now);
       over_budget(token, rules, need, now);
       next_endpoint(failed(token, {}, need, {}, false, now), {}, need);
     }
-    shortfall(token, "token", now);
   }
   lock::Lease lease;
   if (lock::Queue queue; store::from_json(json, lease) && store::from_json(json, queue)) {

@@ -38,17 +38,22 @@ TEST_CASE("after a flush and lost replies, the probe decides whether the copy of
   FakeIssuer issuer;
   RedisServer redis;
   const Host host("web", {redis.config(), http_config("1s"), issuer.app(classic_app())});
+  const Host without_copy("cron", {redis.config(), http_config("1s"), issuer.app(classic_app())});
   const std::string token = host.token();
   redis.command({"FLUSHALL"});
 
+  Matcher<Result> expected;
   SUBCASE("they issued nothing") {
     issuer.fail(Call::token, wechat_error(-1));
-    CHECK(host.run({"get"}) == prints(token));
+    expected = prints(token);
   }
   SUBCASE("they killed it") {
     issuer.lose_reply(Call::token, wechat_error(-1), FakeIssuer::always);
-    CHECK(host.run({"get"}) == fails(69));
+    expected = fails(69);
   }
+  REQUIRE(without_copy.run({"get"}) == fails(69));
+
+  CHECK(host.run({"get"}) == expected);
   CHECK(issuer.count(Call::probe) == 1);
 }
 

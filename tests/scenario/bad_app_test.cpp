@@ -73,7 +73,7 @@ TEST_CASE("status reports a faulty app, and shows the others") {
 TEST_CASE("doctor reports a faulty app, and checks the others") {
   const FakeIssuer issuer;
   const Host host("web", {issuer.app(blog()) + "secrte = 'x'", issuer.app()});
-  REQUIRE(host.run({"refresh"}) == exits(78));
+  REQUIRE(host.run({"refresh", "shop"}) == exits(0));
 
   const Result doctor = host.run({"doctor"});
 

@@ -127,11 +127,11 @@ TEST_CASE("a refused or unconnected fetch casts no doubt on the stored token") {
   CHECK(host.run({"refresh", "--force"}) != exits(0));
   issuer.heal();
   relay.restore();
-  const std::size_t requests = issuer.requests().size();
+  const int fetches = issuer.fetches();
 
   CHECK(host.run({"refresh", "--now"}) == exits(0));
   CHECK(host.run({"get"}) == prints(token));
-  CHECK(issuer.requests().size() == requests);
+  CHECK(issuer.fetches() == fetches);
 }
 
 TEST_CASE("when Redis fails to store a fetched token, the write is retried and not the fetch") {

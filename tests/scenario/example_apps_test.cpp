@@ -109,7 +109,7 @@ TEST_CASE("each example app gets its token and lifetime, and is asked again only
 
     const Json token(host.token({service.name, "--json"}));
     CHECK(token.text("/access_token") == issuer.latest());
-    CHECK(token.number("/expires_in") > 7000);
+    CHECK(token.number("/expires_in") > (service.repeats_token ? 7000 : 3800));
     CHECK(issuer.issued() == 1);
     CHECK(issuer.fetches() == (service.repeats_token ? 2 : 1));
   }

@@ -92,7 +92,7 @@ TEST_CASE("get --json names the app, the token, its expiry and its source") {
 TEST_CASE("across rotations, the token and the expiry in get --json belong together") {
   FakeIssuer issuer({.lifetime = 1000s});
   const RedisServer redis;
-  const Host host("web", {redis.config(), issuer.app({.provider = "wechat-classic"})});
+  const Host host("web", {redis.config(), issuer.app({.provider = "oauth2"})});
   std::map<std::string, int> lifetimes = {{host.token(), 1000}};
 
   for (int lifetime = 2000; lifetime <= 6000; lifetime += 1000) {
@@ -183,8 +183,8 @@ TEST_CASE("a host whose clock is hours off sees the same token with the same tim
     INFO("clock offset ", std::string(offset));
     CHECK(run_at(offset, {"refresh"}).empty());
     const auto expires_in = Json(run_at(offset, {"get", "--json"})).number("/expires_in");
-    CHECK(expires_in > 7000);
-    CHECK(expires_in <= 7200);
+    CHECK(expires_in > 3700);
+    CHECK(expires_in <= 3900);
   }
   CHECK(issuer.fetches() == 1);
 }

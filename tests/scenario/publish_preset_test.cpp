@@ -12,6 +12,7 @@ struct Publisher {
   Publisher() {
     issuer.fail(Call::token, {R"({"access_token":"TOKEN","expires_in":7200})"});
     issuer.fail(Call::ticket, {R"({"errcode":0,"ticket":"TICKET","expires_in":7200})"});
+    issuer.fail(Call::probe, {R"({"ip_list":[]})"});
   }
 
   Result refresh(const std::string& entry, const std::string& provider = "wechat") {

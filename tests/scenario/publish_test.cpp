@@ -348,12 +348,15 @@ TEST_CASE("a token that is found dead and cannot be replaced is taken out of its
   RedisServer redis;
   const Host host("cron", {redis.config(), publishing_classic(issuer)});
   REQUIRE(host.run({"refresh"}) == succeeds_silently());
-  issuer.revoke(issuer.latest());
+  const std::string sdks = fetch_as_an_sdk(issuer);
   issuer.fail(Call::token, wechat_error(45009));
+  std::string left;
+  SUBCASE("if it is still there") {}
+  SUBCASE("but the SDK's own token stays") { redis.command({"SET", key, left = sdks}); }
 
   CHECK(host.run({"refresh", "--now"}) == fails(77, {"45009"}));
 
-  CHECK(eventually([&] { return redis.keys(key).empty(); }, 5s));
+  CHECK(eventually([&] { return redis.command({"GET", key}) == left; }, 5s));
 }
 
 TEST_CASE("a dry run says that a dead token would be taken out of its key") {

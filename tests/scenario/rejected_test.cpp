@@ -58,7 +58,7 @@ TEST_CASE("when the probe cannot tell, a report spends nothing") {
   FakeIssuer issuer;
   const Host host("web", {issuer.app({.provider = "wechat-classic"})});
   const std::string token = host.token();
-  issuer.fail(Call::probe, wechat_error(45009));
+  issuer.fail(Call::probe, wechat_error(-1));
 
   CHECK(host.reject(token) == fails(69));
   CHECK(issuer.fetches() == 1);

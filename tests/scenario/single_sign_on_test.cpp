@@ -34,7 +34,7 @@ expires_in_at = "/result/0/ttl"
   const Json token(host.token({"--json"}));
 
   CHECK(token.text("/access_token") == "k-1");
-  CHECK(token.number("/expires_in") > 500);
+  CHECK(Json(host.run({"status", "--json"}).out).number("/apps/0/expires_in") > 500);
   const HttpRequest request = issuer.requests().at(0);
   CHECK(request.target == "/tenants/a%20b/login?v=2&scope=orders");
   CHECK(request.header("X-Client") == "a b");

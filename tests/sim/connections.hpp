@@ -15,6 +15,9 @@ class Connections final : public token::Connections {
   [[nodiscard]] const token::Process& process() const override { return identity_; }
   System& system() override { return process_; }
   store::Store& database(std::optional<std::int64_t> /*db*/) override { return redis_; }
+  store::Store& other_redis(const std::string& /*name*/, std::optional<std::int64_t> /*db*/) override {
+    throw std::logic_error("the simulation has one Redis");
+  }
   std::unique_ptr<store::Store> open_shared(LocalTime retry_until) override {
     return std::make_unique<Saboteur>(process_, retry_until);
   }

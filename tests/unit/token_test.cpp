@@ -2,6 +2,7 @@
 
 #include "rules/backoff.hpp"
 #include "rules/budget.hpp"
+#include "rules/check.hpp"
 #include "rules/life.hpp"
 #include "rules/need.hpp"
 #include "rules/transitions.hpp"
@@ -21,7 +22,8 @@ const issuer::Trouble wrong_secret{.message = "40125", .refusal = true, .nothing
 issuer::Issued issued(const char* token) { return {Secret{token}, 2h}; }
 
 Attempt attempt_on(const Record& record, StoreTime now, const Need& need = {}) {
-  return {std::to_string(now.time_since_epoch().count()), need, web, record, now};
+  static int attempts = 0;
+  return {std::to_string(++attempts), need, web, record, now};
 }
 
 // A whole request that nothing disturbs.
@@ -36,11 +38,11 @@ bool is_due(const Record& record, const Rules& rules, StoreTime now) {
   return need_of_tick(record, rules, {.since = now}, now).has_value();
 }
 
-TEST_CASE("a replaced token is due at half its life, and a stable one every second tick") {
+TEST_CASE("a replaced token is due at half its life, and a stable one when it is to be asked for again") {
   const Record record = after({}, classic, issued("A"), start);
   CHECK_FALSE(is_due(record, classic, start + 59min));
   CHECK(is_due(record, classic, start + 60min));
-  CHECK_FALSE(is_due(record, stable, start + 61s));
+  CHECK_FALSE(is_due(record, stable, start + 109s));
   CHECK(is_due(record, stable, start + 119s));
 }
 
@@ -130,7 +132,7 @@ TEST_CASE("four of the day's twenty forced calls are kept for --force, until mid
 TEST_CASE("a probe vouches briefly while an overlap may be running, and a new attempt voids it") {
   const Record doubted = after(after({}, classic, issued("A"), start), classic, lost_reply, start + 1h);
   const auto probed = [&](const Record& record, StoreTime now) {
-    return judged(record, classic, doubted, now, now, issuer::Liveness::alive);
+    return judged(record, classic, doubted, now, now, {issuer::Liveness::alive});
   };
   CHECK(good_until(probed(doubted, start + 65min).value()) == start + 65min + 5s);
   const Record vouched = probed(doubted, start + 70min).value();
