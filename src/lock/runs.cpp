@@ -32,8 +32,11 @@ Runs with_run(Runs record, Run run, StoreTime now) {
 }
 
 StoreTime last_success(const Runs& record) {
-  const auto last = std::find_if(record.runs.rbegin(), record.runs.rend(), succeeded);
-  return last == record.runs.rend() ? record.earlier_success : end_of(*last);
+  StoreTime last = record.earlier_success;
+  for (const Run& run : record.runs) {
+    if (succeeded(run)) last = end_of(run);
+  }
+  return last;
 }
 
 RunState state_of(const Run& run, const Lease& lease, StoreTime now) {
