@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <ctime>
 
 #include "base/text.hpp"
@@ -47,12 +46,17 @@ std::optional<Seconds> length_of_time(const Json& value, const Grant& grant) {
   return parse_duration(value.string().value_or(""));
 }
 
+// Without fmod, which would have each start load libm.
+Seconds rest_of(Seconds time, std::chrono::seconds unit) {
+  return std::chrono::floor<Millis>(std::min<Seconds>(time, 1000 * max_duration)) % unit;
+}
+
 // As 3600000 is. Few lifetimes of over a day have such a number of seconds.
-bool is_whole_minutes_in_milliseconds(Seconds left) { return left > 24h && std::fmod(left.count(), 60'000) == 0; }
+bool is_whole_minutes_in_milliseconds(Seconds left) { return left > 24h && rest_of(left, 60'000s) == 0s; }
 
 // A long lifetime is a whole number of days, or just under, unless the issuer counts down the token that it repeats.
 bool may_be_milliseconds(Seconds left, const Grant& grant) {
-  const Seconds past_whole_days(std::fmod(left.count(), Seconds(24h).count()));
+  const Seconds past_whole_days = rest_of(left, 24h);
   const bool whole_days = past_whole_days == 0s || past_whole_days > 24h - 10min;
   const Seconds longest_odd_one = grant.refetch == Refetch::same ? 31 * 24h : 72h;
   return is_whole_minutes_in_milliseconds(left) || (left > longest_odd_one && !whole_days);
