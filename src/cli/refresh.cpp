@@ -45,7 +45,7 @@ void run_tick(host::Connections& connections, bool eager, Failures& failures, no
                      .worked_on =
                          [&](const token::Credential& credential, const token::Outcome& outcome) {
                            if (!connections.config().receivers.empty())
-                             report.attempts[credential.name] = {outcome.error, outcome.output_errors};
+                             report.attempts[credential.name] = {outcome.error, outcome.published.errors()};
                          }});
 }
 

@@ -137,7 +137,7 @@ class Tick {
 
   void report(Work& work, const token::Outcome& outcome) {
     const std::scoped_lock lock(mutex_);
-    if (observer_.worked_on) observer_.worked_on(credential, outcome);
+    if (observer_.worked_on) observer_.worked_on(*work.credential, outcome);
     if (!outage_) outage_ = outcome.outage;
     if (outcome.error && !std::exchange(work.renewal_was_reported, true)) {
       observer_.failed(work.credential->named(*outcome.error));
