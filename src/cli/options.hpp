@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "cli/api.hpp"
+#include "cli/authorize.hpp"
 #include "cli/doctor.hpp"
 #include "cli/get.hpp"
 #include "cli/lock.hpp"
@@ -29,7 +30,7 @@ struct ShowText {
 struct Invocation {
   GlobalOptions global;
   std::variant<ShowText, RefreshOptions, GetOptions, LockOptions, UnlockOptions, StatusOptions, ApiOptions,
-               DoctorOptions>
+               AuthorizeOptions, DoctorOptions>
       command;
 };
 

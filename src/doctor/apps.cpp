@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "doctor/doctor.hpp"
-#include "host/catalog.hpp"
 #include "issuer/http_issuer.hpp"
 #include "net/url.hpp"
+#include "platform/catalog.hpp"
 #include "rules/life.hpp"
 #include "status/status.hpp"
 #include "tick/worker_pool.hpp"
@@ -23,7 +23,7 @@ class AppDoctor {
         credential_(*state.credential),
         account_(*credential_.account),
         was_read_(was_read),
-        issuer_(account_, *credential_.grant, connections.http()) {}
+        issuer_(connections.issuer_of(credential_)) {}
 
   Checks run() {
     try {
@@ -96,7 +96,7 @@ class AppDoctor {
   void check_by_fetching() {
     const std::size_t routes = account_.token_urls().size();
     for (std::size_t endpoint = 0; endpoint < routes; ++endpoint) {
-      const issuer::Fetched outcome = issuer_.fetch({.endpoint = endpoint, .timeout = timeout()});
+      const issuer::Fetched outcome = issuer_->fetch({.endpoint = endpoint, .timeout = timeout()});
       const auto* trouble = std::get_if<issuer::Trouble>(&outcome);
       if (trouble != nullptr && trouble->part == "network" && endpoint + 1 < routes) {
         add(warning, trouble->message);
@@ -131,7 +131,7 @@ class AppDoctor {
   void check_last_fetch() {
     if (was_read_) {
       const std::vector<rules::Failure>& failures = state_.seen.record.failures;
-      const rules::Caller us{connections_.config().host, issuer_.secret_digest()};
+      const rules::Caller us{connections_.config().host, issuer_->secret_digest()};
       const auto failure = std::ranges::find(failures, us, &rules::Failure::caller);
       if (failure != failures.end() && failure->refusal) return add(failed, failure->message);
     }
@@ -139,7 +139,7 @@ class AppDoctor {
   }
 
   void check_by_probing(const Secret& token) {
-    const issuer::Verdict verdict = issuer_.probe(token, timeout());
+    const issuer::Verdict verdict = issuer_->probe(token, timeout());
     if (verdict.liveness == issuer::Liveness::alive) return add(ok, "the stored token works");
     if (verdict.liveness == issuer::Liveness::unknown) {
       return add(warning, "the stored token could not be tried: " + verdict.why_unknown);
@@ -154,14 +154,14 @@ class AppDoctor {
   const token::Credential& credential_;
   const issuer::Account& account_;
   bool was_read_;  // false if the store is down
-  issuer::HttpIssuer issuer_;
+  std::unique_ptr<issuer::Issuer> issuer_;
   Checks checks_;
 };
 
 }  // namespace
 
 Checks check_apps(host::Connections& connections, bool store_works) {
-  const token::Catalog catalog = host::catalog_of(connections.config());
+  const token::Catalog catalog = platform::named_catalog(connections);
   std::vector<token::CredentialState> states = token::unread(catalog);
   Checks checks;
   try {
@@ -185,6 +185,7 @@ Checks check_apps(host::Connections& connections, bool store_works) {
   pool.run(connections, states.size());
 
   for (const Checks& some : by_credential) checks.insert(checks.end(), some.begin(), some.end());
+  std::ranges::move(check_platforms(connections), std::back_inserter(checks));
   return checks;
 }
 

@@ -28,6 +28,9 @@ Checks check_host(host::Connections& connections);
 // Every node, our rights, the eviction policy and the clock.
 Checks check_store(host::Connections& connections);
 
+// The keys for pushes, the pushes and the merchants of each platform. `check_apps` includes them.
+Checks check_platforms(host::Connections& connections);
+
 // Reachability and credentials, for each app.
 Checks check_apps(host::Connections& connections, bool store_works);
 

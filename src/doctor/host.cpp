@@ -76,6 +76,10 @@ std::map<std::string, bool> files_with_secrets(const config::Config& config) {
   }
   for (const config::App& app : config.apps) {
     add(app.account.secret, app.file, /*for_all=*/false);
+    if (const auto& push = app.account.push) {
+      for (const SecretSource& key : {push->token, push->aes_key, push->old_aes_key})
+        add(key, app.file, /*for_all=*/false);
+    }
     for (const sink::Target& target : app.publish) add(target.key_secret, app.file, /*for_all=*/false);
   }
   return files;

@@ -42,7 +42,7 @@ std::string secret_key(const std::string& prefix, const std::string& name) {
 }
 
 bool is_ours(const std::string& prefix, const std::string& key) {
-  const auto spaces = {"token", "ticket", "history", "lock", "renewal", "probe", "queue", "runs", "alerts"};
+  const auto spaces = {"token", "ticket", "history", "lock", "renewal", "probe", "queue", "runs", "alerts", "platform"};
   return key.starts_with(secret_key(prefix, "")) ||
          std::ranges::any_of(spaces, [&](const char* space) { return key.starts_with(prefix + ":" + space + ":"); });
 }

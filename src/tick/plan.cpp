@@ -83,11 +83,12 @@ std::string dry_run(token::Connections& connections, const token::Catalog& catal
   std::string text;
   for (CredentialState& state : states) {
     const bool is_restored = restore_from_copy(connections, state);
-    // --force is for the apps' own tokens.
-    const Decision step = first_step(connections, state,
-                                     state.credential->parent && request.purpose == rules::Purpose::force
-                                         ? rules::Request{rules::Purpose::tick}
-                                         : request);
+    // --force is for tokens, not for their tickets.
+    const Decision step =
+        first_step(connections, state,
+                   state.credential->name != state.credential->app && request.purpose == rules::Purpose::force
+                       ? rules::Request{rules::Purpose::tick}
+                       : request);
     const auto say = [&](const std::string& what) { text += printable(state.credential->name + ": " + what) + "\n"; };
     if (is_restored) say("would restore the record from this host's copy");
     say(intention(state, step));
