@@ -9,6 +9,7 @@
 #include "config/load.hpp"
 #include "config/select.hpp"
 #include "doctor/alerts.hpp"
+#include "doctor/clients.hpp"
 #include "doctor/doctor.hpp"
 
 namespace wxtoken::cli {
@@ -60,7 +61,8 @@ int run(const DoctorOptions& options, const Common& common) {
     show({{failed, "config", error->what()}});
     return static_cast<int>(Exit::failed);
   }
-  const bool config_passes = show(check_config(config, options.apps.empty() ? bad_default : std::nullopt));
+  bool config_passes = show(check_config(config, options.apps.empty() ? bad_default : std::nullopt));
+  if (options.apps.empty()) config_passes &= show(doctor::check_clients(config));
 
   host::Connections connections(config, common.log);
   const bool host_passes = show(doctor::check_host(connections));

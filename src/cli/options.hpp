@@ -5,6 +5,7 @@
 
 #include "cli/api.hpp"
 #include "cli/authorize.hpp"
+#include "cli/cgi.hpp"
 #include "cli/doctor.hpp"
 #include "cli/get.hpp"
 #include "cli/lock.hpp"
@@ -30,7 +31,7 @@ struct ShowText {
 struct Invocation {
   GlobalOptions global;
   std::variant<ShowText, RefreshOptions, GetOptions, LockOptions, UnlockOptions, StatusOptions, ApiOptions,
-               AuthorizeOptions, DoctorOptions>
+               AuthorizeOptions, CgiOptions, DoctorOptions>
       command;
 };
 

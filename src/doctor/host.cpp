@@ -82,6 +82,7 @@ std::map<std::string, bool> files_with_secrets(const config::Config& config) {
     }
     for (const sink::Target& target : app.publish) add(target.key_secret, app.file, /*for_all=*/false);
   }
+  for (const config::Client& client : config.clients) add(client.key, config.file, /*for_all=*/false);
   return files;
 }
 
