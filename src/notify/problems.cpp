@@ -81,7 +81,7 @@ class TickView {
     if (problem) add_unless_parent_explains(row, std::move(*problem));
   }
 
-  // Ours are known from the tick, and those of other hosts from the record.
+  // The row lacks what this host could not write down.
   void add_outputs(const StatusRow& row, const Attempt* attempt) {
     const std::string subject = "outputs:" + subject_of(row);
     const auto add = [&](const std::string& host, std::string_view text, bool local) {
@@ -95,12 +95,13 @@ class TickView {
     };
     const bool fails_here = attempt != nullptr && !attempt->output_errors.empty();
     if (fails_here) add(config_.host, token::summary_of(attempt->output_errors).what(), /*local=*/true);
-    // Without the store, a tick does not try all the outputs.
-    if (!view_.store_works || row.error) return;
+    // Without the store, other hosts' failures are out of date, and a tick does not try all its own outputs.
+    const bool knows_all = view_.store_works && !row.error;
     for (const rules::OutputFailure& failure : row.output_failures()) {
       const bool is_ours = failure.host == config_.host;
-      if (!(is_ours && fails_here)) add(failure.host, failure.message, /*local=*/is_ours);
+      if (is_ours ? !fails_here : knows_all) add(failure.host, failure.message, /*local=*/is_ours);
     }
+    if (!knows_all) return;
     if (!tick_.is_dry_run) view_.checked.insert(subject);
     view_.sound.insert(subject);
   }
@@ -201,9 +202,9 @@ View view_of(const Job& job, const config::Config& config, const std::string& wi
   // A run that succeeds, on any host that shares the lock, ends the problem.
   const std::string subject = job.is_local || !config.redis ? fmt::format("{}:{}", config.host, job.key) : job.key;
   if (job.exit_status == 0) return {.witness = witness, .sound = {subject}};
-  const std::string text =
-      fmt::format("the job ended with exit status {}{}; read its log, and `wxtoken status --locks --history{}`",
-                  job.exit_status, job.complaint.empty() ? "" : ": " + job.complaint, job.is_local ? " --local" : "");
+  const std::string text = fmt::format("{} (exit status {}); read its log, and `wxtoken status --locks --history{}`",
+                                       job.complaint.empty() ? "the job failed" : job.complaint, job.exit_status,
+                                       job.is_local ? " --local" : "");
   return {.witness = witness,
           .problems = {{.subject = subject,
                         .cause = job_cause,
