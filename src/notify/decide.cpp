@@ -105,6 +105,13 @@ void drop_gone_witnesses(Entry& entry, const View& view, StoreTime now) {
   set_news(entry, News::none, {.name = entry.name, .level = Level::ok});
 }
 
+// Whether a host's `own` entry has what the `shared` one lacks, because of an outage or a restored backup.
+bool knows_more(const Entry& own, const Entry& shared, bool own_is_ahead) {
+  if (own_is_ahead) return own.level > shared.level || (own.news != News::none && is_closed(shared));
+  return own.level > shared.level && shared.news == News::none &&
+         own.told_at > std::max(shared.changed_at, shared.told_at);
+}
+
 }  // namespace
 
 Record with_view(Record record, const View& view, StoreTime now) {
@@ -185,15 +192,15 @@ Record copy_of(const Record& shared, const std::string& witness) {
 }
 
 Record with_copy(Record shared, const Record& copy, StoreTime now) {
-  if (!copy.ahead && copy.id == shared.id) return shared;
   Entries entries = by_key(std::move(shared.entries));
+  const bool is_same_record = !copy.ahead && copy.id == shared.id;
   for (const Entry& own : copy.entries) {
-    if (is_closed(own)) continue;
-    const auto [place, added] = entries.try_emplace(key_of(own), own);
-    Entry& entry = place->second;
-    const bool knows_more = own.level > entry.level || (own.news != News::none && is_closed(entry));
-    if (!added && !(copy.ahead && knows_more)) continue;
-    entry = own;
+    const auto theirs = entries.find(key_of(own));
+    // The same record lacks an entry that is long over, or else it has come back from a backup.
+    const bool takes_ours = theirs == entries.end() ? !is_same_record || now - own.told_at < longest_run
+                                                    : knows_more(own, theirs->second, copy.ahead);
+    if (is_closed(own) || !takes_ours) continue;
+    Entry& entry = entries[key_of(own)] = own;
     // The copy's times may be from another clock, and the view that follows must not pass for out of date.
     entry.changed_at = now - longest_run;
     entry.told_at = std::min(entry.told_at, now);

@@ -37,6 +37,7 @@ TEST_CASE("a healthy fleet says nothing, also when all its hosts start cold at o
 
   Fleet({redis.config(), robot.config(), issuer.app() + R"(tickets = ["jsapi"])"}).tick(3);
 
+  CHECK(issuer.alive(issuer.latest()));
   CHECK(robot.bodies().empty());
 }
 
@@ -105,6 +106,23 @@ TEST_CASE("a flush of Redis neither repeats an alert nor loses its recovery") {
   fleet.configure({redis.config(), robot.config(), issuer.app()});
   fleet.tick(2);
   CHECK(robot.states() == Strings{critical, recovery});
+}
+
+TEST_CASE("a backup from before an alert does not lose its recovery") {
+  const FakeIssuer issuer;
+  RedisServer redis;
+  const FakeRobot robot;
+  const Host host("cron", {redis.config(), robot.config(), issuer.app() + output("key")});
+  break_output(redis, "key");
+  tick(host);
+  redis.command({"SAVE"});
+  tick(host);
+
+  redis.restart();
+  redis.command({"DEL", "key"});
+  tick(host);
+
+  CHECK(robot.states() == Strings{warning, recovery});
 }
 
 TEST_CASE("a Redis that refuses our password is told at once") {
