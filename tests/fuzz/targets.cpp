@@ -8,10 +8,13 @@
 #include "base/text.hpp"
 #include "cgi/response.hpp"
 #include "config/load.hpp"
+#include "config/select.hpp"
 #include "issuer/builtin.hpp"
 #include "issuer/reply.hpp"
 #include "lock/queue.hpp"
 #include "net/url.hpp"
+#include "platform/cipher.hpp"
+#include "platform/push.hpp"
 #include "redis/codec.hpp"
 #include "redis/url.hpp"
 #include "rules/backoff.hpp"
@@ -138,6 +141,27 @@ void cgi_request(std::string_view input) {
           "a refusal repeats nothing of the request");
 }
 
+// No input has a valid signature, so each layer behind it is also given the input directly.
+void push(std::string_view input) {
+  const issuer::PushFormat& format = issuer::builtin_provider("wechat-platform")->platform->push;
+  const Secret key = platform::decode_key(Secret{"jWmYm7qr5nMoAUwZRjGtBxmz3KA1tkAj3ykkR6q2B2C"}).value_or(Secret{});
+  const auto reading =
+      platform::read_push({"1", "2", std::string(40, '0'), std::string(input)}, format, {Secret{"token"}, {key}, "wx"});
+  require(std::holds_alternative<platform::Forgery>(reading), "a push without a signature is refused");
+
+  if (const auto plain = platform::decrypt(key, input)) {
+    require(plain->message.size() + plain->receiver.size() < input.size(), "a message lies within its push");
+  }
+  platform::decode_key(Secret{std::string(input)});
+
+  using enum platform::Event::Kind;
+  const platform::Event event = platform::read_event(input, format);
+  require(event.value.reveal().size() <= input.size(), "no entity is expanded");
+  require((event.kind != ticket && event.kind != code) || platform::is_usable(event.value), "a stored value is text");
+  require((event.kind != code && event.kind != leave) || config::is_merchant_id(event.merchant),
+          "a merchant's name is safe");
+}
+
 void config_file(std::string_view input) {
   // This key makes the parser read another file.
   if (contains(input, "url_file")) return;
@@ -148,9 +172,13 @@ void config_file(std::string_view input) {
 }  // namespace
 
 std::span<const Target> targets() {
-  static constexpr std::array all{Target{"argument", argument},  Target{"cgi_request", cgi_request},
-                                  Target{"config", config_file}, Target{"issuer_reply", issuer_reply},
-                                  Target{"record", record},      Target{"redis_reply", redis_reply},
+  static constexpr std::array all{Target{"argument", argument},
+                                  Target{"cgi_request", cgi_request},
+                                  Target{"config", config_file},
+                                  Target{"issuer_reply", issuer_reply},
+                                  Target{"push", push},
+                                  Target{"record", record},
+                                  Target{"redis_reply", redis_reply},
                                   Target{"redis_url", redis_url}};
   return all;
 }

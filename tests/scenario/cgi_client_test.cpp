@@ -1,9 +1,8 @@
-// [clients.NAME]: keys, faulty clients, and what `doctor` says of them.
+// [clients.NAME]: keys, merchants, faulty clients, and what `doctor` says of them.
 
 #include <sys/stat.h>
 
-#include "support/scenario.hpp"
-#include "support/web_server.hpp"
+#include "support/platform_scenario.hpp"
 
 namespace wxtoken::test {
 namespace {
@@ -117,6 +116,50 @@ TEST_CASE("a request reads no file of an app that is not the client's") {
   CHECK(token_in(ask_cgi(host, stable_request())) == token);
   CHECK(ask_cgi(host, {.target = "/metrics", .key = client_key}).body == containing("shop"));
   for (const char* app : {"gone", "other", "wxnosuch"}) CHECK(ask_cgi(host, token_request(app)).status == 403);
+}
+
+TEST_CASE("platform/* gives every merchant's token, and never the platform's own") {
+  PlatformFleet fleet;
+  fleet.start_with({"wxa", "wxb"});
+  const Host& host = fleet.cron;
+  host.configure({fleet.redis.config(), fleet.wechat.app(), fleet.issuer.app(), client_config({"shop", "platform/*"})});
+  const std::size_t requests = fleet.issuer.requests().size();
+
+  CHECK(token_in(ask_cgi(host, token_request("platform/wxa"))) == host.token({"platform/wxa"}));
+  CHECK(token_in(ask_cgi(host, stable_request("wxb"))) == host.token({"platform/wxb"}));
+  for (const std::string& app :
+       Strings{"platform", "platform/", "platform/*", "platform/wxnosuch", "platform/wxa/jsapi", "platform/../shop",
+               std::string("platform/") + platform_appid}) {
+    CAPTURE(app);
+    CHECK(ask_cgi(host, token_request(app)).status == 403);
+  }
+  for (const char* appid : {platform_appid, "wxnosuch", "*", ""}) {
+    CHECK(Json(ask_cgi(host, classic_request(appid)).body).number("/errcode") == 40125);
+  }
+  CHECK(fleet.issuer.requests().size() == requests);
+  CHECK(token_in(ask_cgi(host, stable_request())) == host.token({"shop"}));
+
+  const std::string metrics = ask_cgi(host, {.target = "/metrics", .key = client_key}).body;
+  CHECK(metrics == containing(R"(app="platform/wxb")"));
+  CHECK(metrics != containing(R"(app="platform")"));
+
+  // Now the appid means two tokens.
+  fleet.start_with({shop_appid});
+  REQUIRE(host.run({"refresh", "--now"}) == exits(0));
+  CHECK(Json(ask_cgi(host, stable_request()).body).number("/errcode") == 40125);
+}
+
+TEST_CASE("a client of the platform, or of one merchant, gets no other merchant") {
+  PlatformFleet fleet;
+  fleet.start_with({"wxa", "wxb"});
+  const Host& host = fleet.web;
+  host.configure({fleet.redis.config(), fleet.wechat.reader_app(), client_config({"platform", "platform/wxa"})});
+
+  CHECK(token_in(ask_cgi(host, token_request("platform"))) == host.token({"platform"}));
+  CHECK(token_in(ask_cgi(host, stable_request("wxa"))) == host.token({"platform/wxa"}));
+  CHECK(ask_cgi(host, token_request("platform/wxb")).status == 403);
+  CHECK(Json(ask_cgi(host, stable_request("wxb")).body).number("/errcode") == 40125);
+  CHECK(ask_cgi(host, {.target = "/metrics", .key = client_key}).body != containing("wxb"));
 }
 
 }  // namespace
