@@ -32,13 +32,7 @@ Record read_local(store::Store* store, const std::string& key) {
   return record;
 }
 
-// The parsed JSON behind each merchant is let go, since a tick holds thousands of them.
-void append(std::vector<Merchant>& all, Roster part) {
-  for (Merchant& merchant : part.merchants) {
-    merchant.unknown = {};
-    all.push_back(std::move(merchant));
-  }
-}
+void append(std::vector<Merchant>& all, Roster part) { std::ranges::move(part.merchants, std::back_inserter(all)); }
 
 }  // namespace
 

@@ -64,6 +64,23 @@ TEST_CASE("a tick probes a merchant's token every ten minutes, and replaces a de
   CHECK(fleet.serves("wxa"));
 }
 
+TEST_CASE("a ticket that is due is fetched before the merchants' routine probes") {
+  PlatformFleet fleet({}, "tickets = [\"jsapi\"]\n");
+  Strings merchants;
+  for (int i = 0; i < 60; ++i) merchants.push_back("wx" + std::to_string(i));  // more than a tick has threads
+  fleet.start_with(merchants);
+  for (const std::string& merchant : merchants) fleet.age_token(merchant, merchant == "wx0" ? 11min : 20min);
+  const std::string key = fleet.redis.keys("wxtoken:ticket:*/wx0/jsapi").at(0);
+  fleet.redis.command({"SET", key, Json(fleet.redis.command({"GET", key})).with("/asked_at", "1")});
+  fleet.issuer.hold_request(Call::probe, FakeIssuer::always);
+
+  const Process tick = fleet.cron.start({"refresh"});
+  CHECK(eventually([&] { return fleet.issuer.count(Call::ticket) == 61; }));
+  CHECK(fleet.issuer.count(Call::probe) < 60);
+  fleet.issuer.release();
+  CHECK(tick.wait() == succeeds_silently());
+}
+
 TEST_CASE("a changed refresh token is read from the list, and used at once") {
   PlatformFleet fleet;
   fleet.start_with({"wxa", "wxb"});
