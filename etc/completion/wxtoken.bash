@@ -19,10 +19,14 @@ _wxtoken_options() {
   case $1 in
     refresh) echo --now --force --dry-run ;;
     get) echo --ticket --min-ttl --rejected --json --local ;;
-    lock) echo --app --owner --local --ttl --wait --hold --once --desc --user --message --busy-exit --quiet ;;
+    lock)
+      echo --app --owner --local --ttl --wait --hold --once --timeout --record --desc --user --message --busy-exit --quiet
+      ;;
     unlock) echo --app --owner --local --force ;;
     status) echo --json --history --locks --local --prometheus ;;
-    api) echo --app --data --form --output --timeout ;;
+    api) echo --app --request --header --data --form --output --timeout ;;
+    doctor) echo --notify ;;
+    authorize) echo --link ;;
   esac
   echo --config --verbose --trace --version --help
 }
@@ -58,17 +62,18 @@ _wxtoken() {
     -c | --config | -o | --output) compopt -o default ;;
     --app) _wxtoken_offer "$current" < <(_wxtoken_apps "$config") ;;
     --ticket) _wxtoken_offer "$current" < <(printf '%s\n' jsapi wx_card agent_config) ;;
+    -X | --request) _wxtoken_offer "$current" < <(printf '%s\n' GET HEAD POST PUT PATCH DELETE) ;;
     --rejected) COMPREPLY=(-) ;;
     --trace | --min-ttl | --owner | --ttl | -w | --wait | --hold | --once | --desc | --user | --message | -E | \
-      --busy-exit | -d | --data | -F | --form | --timeout) ;;
+      --busy-exit | -d | --data | -F | --form | -H | --header | --timeout | --link) ;;
     *)
       if [[ $current == -* ]]; then
         _wxtoken_offer "$current" < <(_wxtoken_options "$command" | tr ' ' '\n')
       elif [[ -z $command ]]; then
-        _wxtoken_offer "$current" < <(printf '%s\n' refresh get lock unlock status api doctor)
+        _wxtoken_offer "$current" < <(printf '%s\n' refresh get lock unlock status api doctor authorize cgi)
       elif [[ " ${COMP_WORDS[*]} " == *" --locks "* ]]; then
         return
-      elif [[ $command == refresh || $command == get || $command == status || $command == doctor ]]; then
+      elif [[ $command =~ ^(refresh|get|status|doctor|authorize)$ ]]; then
         _wxtoken_offer "$current" < <(_wxtoken_apps "$config")
       fi
       ;;
