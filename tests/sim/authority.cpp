@@ -5,7 +5,10 @@
 namespace wxtoken::sim {
 
 Authority::Authority(const Scheduler& scheduler, const Setup& setup)
-    : scheduler_(scheduler), provider_(setup.provider), model_([&] { return scheduler.now(); }, setup.issuer) {}
+    : scheduler_(scheduler),
+      provider_(setup.provider),
+      returns_revoked_(setup.returns_revoked),
+      model_([&] { return scheduler.now(); }, setup.issuer) {}
 
 test::Grant Authority::grant(bool forced) {
   const test::Credentials credentials{"app", test::app_secret};
@@ -77,7 +80,7 @@ void Authority::revoke() {
   Life& life = lives_.back();
   life.revoked = true;
   life.dies_at = scheduler_.now();
-  if (provider_ != Provider::stable) model_.revoke(life.token);
+  if (!returns_revoked_) model_.revoke(life.token);
 }
 
 bool Authority::works(const std::string& token) const {

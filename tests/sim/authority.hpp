@@ -24,8 +24,9 @@ struct Request {
   Millis decided_at{};          // when it read that
   Millis announced_at{};        // when it last read or wrote the record before sending
   bool issued_nothing = false;  // and its sender was told so
-  bool overtaken = false;       // it reached the issuer after one that was decided on later
-  Millis reported_at = never;   // when its sender, knowing that it had arrived, could tell Redis
+  bool unnoted = false;        // its sender was killed or paused, or keeps no copy, so its host may not have counted it
+  bool overtaken = false;      // it reached the issuer after one that was decided on later
+  Millis reported_at = never;  // when its sender, knowing that it had arrived, could tell Redis
 };
 
 struct Life {
@@ -51,7 +52,7 @@ class Authority {
 
   /// Another program fetches, where that replaces the token.
   void serve_outsider();
-  /// Ends the newest token at once. stable_token goes on returning it, until it is forced.
+  /// Ends the newest token at once.
   void revoke();
 
   [[nodiscard]] bool works(const std::string& token) const;
@@ -66,6 +67,7 @@ class Authority {
 
   const Scheduler& scheduler_;
   Provider provider_;
+  bool returns_revoked_;
   test::IssuerModel model_;
   std::deque<Request> requests_;
   std::vector<Life> lives_;

@@ -86,7 +86,7 @@ TEST_CASE("Through a day of ticks against stable_token, a reader always gets a w
     Day run(usual_setup(Provider::stable), phase);
     const World& world = run.live();
     CHECK(std::ssize(world.authority.lives()) <= 1 + (day / 115min));
-    CHECK(std::ssize(world.authority.requests()) <= day / 110s);
+    CHECK(std::ssize(world.authority.requests()) <= day / 55s);
   }
 }
 

@@ -66,14 +66,18 @@ RedisLink::Reply RedisLink::call(const std::string& key, const std::function<Rep
   for (int tries = asked < retry_until_ ? 2 : 1; tries > 0 && process_.step(); --tries) {
     const auto reply = std::make_shared<Reply>();
     const Delivery delivery = process_.send(world_.faults.redis, process_.host.without_redis_until, redis_timeout,
-                                            [reply, command] { *reply = command(); });
+                                            [reply, command, &world = world_] {
+                                              *reply = command();
+                                              reply->served_at = world.now();
+                                            });
     if (delivery != Delivery::answered || !process_.step()) continue;
     reply->snapshot.asked = asked;
     Dealings& dealings = process_.dealings;
     if (!is_record(key)) dealings.publishing = key == published_key;
     if (is_record(key) && reply->confirmed && !dealings.publishing) {
       dealings.shared.record = reply->snapshot.value.value_or("");
-      dealings.shared.at = reply->snapshot.now - world_.redis.epoch();
+      dealings.shared.at = reply->served_at;
+      dealings.store_clock = reply->snapshot.now;
       dealings.read_lagging = reply->lagging;
       dealings.on_copy = false;
     }
@@ -103,7 +107,7 @@ Snapshot RedisLink::swap(const std::string& key, const std::optional<std::string
     process_.sleep(redis_timeout);
     throw Error(Exit::unavailable, "no replica confirmed a write");
   }
-  if (key == world_.token_keys.renewal.lease) dealings.shared.locked_at = reply.snapshot.now - world_.redis.epoch();
+  if (key == world_.token_keys.renewal.lease) dealings.shared.locked_at = reply.served_at;
   if (is_record(key) && reply.snapshot.value == value) {
     if (Request* request = std::exchange(dealings.to_report, nullptr)) request->reported_at = dealings.shared.at;
     const Secret dead{dealings.probed_dead};
@@ -178,10 +182,18 @@ issuer::Fetched IssuerLink::fetch(const issuer::FetchOptions& options) {
                              .announced_at = basis.at});
   world_.event(process_.name, request.replacing ? "fetch: replacing" : "fetch: harmless");
 
+  if (++dealings.fetches > 4) world_.violation(process_.name, broken::fetch_limit, "its fifth");
+  if (world_.dice.per_mille(world_.faults.eviction)) {
+    world_.event("", "fault: Redis evicted everything in mid-fetch");
+    world_.redis.flush();
+    world_.marked_dead_at.clear();
+  }
+
   const auto reply = std::make_shared<std::optional<issuer::Fetched>>();
   const Delivery delivery = send(options.timeout, [reply, &request, &world = world_, who = process_.name] {
     *reply = answer(world, who, request);
   });
+  dealings.requests.push_back(&request);
   dealings.to_report = reply->has_value() && request.replacing ? &request : nullptr;
   dealings.redis_failed = false;
 

@@ -35,6 +35,7 @@ class RedisLink final : public Link {
     store::Snapshot snapshot;
     bool confirmed = true;
     bool lagging = false;
+    Millis served_at{};
   };
 
   Reply call(const std::string& key, const std::function<Reply()>& command);

@@ -7,6 +7,8 @@ Process::Process(World& its_world, Host& its_host)
 
 // A process that ends in good order has had its chance to report, whether or not it took it.
 Process::~Process() {
+  for (Request* request : dealings.requests)
+    request->unnoted = killed_ || paused_for_ > 0ms || host.strategy == token::Strategy::fail;
   if (dealings.to_report != nullptr && !killed_ && !dealings.redis_failed)
     dealings.to_report->reported_at = world.now();
 }

@@ -19,6 +19,9 @@ struct Dealings {
   bool read_lagging = false;  // `shared` came from a replica that was behind
   bool breaks_in = false;     // it is `unlock --force`
   bool publishing = false;    // it has its token, and what it reads now is for the published key
+  StoreTime store_clock;      // at the last sighting in Redis
+  int fetches = 0;
+  std::vector<Request*> requests;
   bool probed_alive = false;
   std::string probed_dead;
   Request* to_report = nullptr;  // it has arrived, and Redis has not been told the outcome

@@ -26,8 +26,15 @@ class Redis {
         epoch_(epoch),
         primary_(std::in_place, no_system_, [this] { return epoch_ + scheduler_.now(); }) {}
 
-  /// What its clock showed when the run began.
+  /// What its clock would have shown when the run began.
   [[nodiscard]] StoreTime epoch() const { return epoch_; }
+  void set_clock_back(Millis step) {
+    epoch_ -= step;
+    set_back_by_ += step;
+    steps_.push_back(scheduler_.now());
+  }
+  [[nodiscard]] Millis set_back_by() const { return set_back_by_; }
+  [[nodiscard]] bool was_set_back_since(Millis time) const { return !steps_.empty() && steps_.back() >= time; }
   store::Store& primary() { return *primary_; }
   store::Store& replica() { return behind_ ? *behind_ : *primary_; }
   [[nodiscard]] bool is_lagging() const { return behind_.has_value(); }
@@ -75,6 +82,8 @@ class Redis {
   Millis behind_since_{};
   std::vector<Loss> rollbacks_;
   std::vector<Millis> amnesias_;
+  std::vector<Millis> steps_;
+  Millis set_back_by_{};
 };
 
 }  // namespace wxtoken::sim

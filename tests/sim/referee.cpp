@@ -14,6 +14,7 @@ struct Case {
   const Life& life;
   std::vector<const Request*> killers;  // one begins its overlap, and a second ends that
   bool from_copy;
+  bool stems_from_copy;  // that, or from a record that was restored from one
   Millis looked_at;
 
   template <class Predicate>
@@ -37,7 +38,7 @@ bool died_just_after_probe(const Case& dead) {
   const Millis under_way = rules.request_timeout + 1s;
   const Millis vouches_for = std::max(std::min<Millis>(dead.from_copy ? 5s : 1min, rules.overlap), under_way);
   return std::ranges::any_of(dead.life.found_alive_at, [&](Millis probed_at) {
-    const bool voided = !dead.from_copy && dead.any_killer([&](const Request& request) {
+    const bool voided = !dead.stems_from_copy && dead.any_killer([&](const Request& request) {
       return request.announced_at > probed_at && request.announced_at < dead.looked_at;
     });
     return !voided && (dead.process.dealings.probed_alive || dead.looked_at < probed_at + vouches_for);
@@ -68,7 +69,7 @@ std::optional<std::string_view> excuse_for(const Case& dead) {
   if (dead.any_killer([](const Request& request) { return request.sender == Sender::outsider; }))
     return excuse::outsider;
   // A copy goes by what Redis knew up to an overlap ago.
-  const Millis known_at = dead.looked_at - (dead.from_copy ? world.setup.rules.overlap : 0ms);
+  const Millis known_at = dead.looked_at - (dead.stems_from_copy ? world.setup.rules.overlap : 0ms);
   if (dead.any_killer([&](const Request& request) { return request.overtaken && request.reported_at >= known_at; })) {
     return excuse::late_request;
   }
@@ -78,7 +79,7 @@ std::optional<std::string_view> excuse_for(const Case& dead) {
   };
   if (dead.any_killer(was_lost)) return excuse::lost_attempt;
   if (died_just_after_probe(dead)) return excuse::after_probe;
-  return dead.from_copy ? excuse_for_copy(dead) : std::nullopt;
+  return dead.stems_from_copy ? excuse_for_copy(dead) : std::nullopt;
 }
 
 }  // namespace
@@ -93,19 +94,33 @@ void check_printed(Process& process, const token::Token& token, const token::Wan
   }
 
   const Millis looked_at = from_copy ? process.dealings.copy.at : process.dealings.shared.at;
+  const Json record = Json::parse(process.dealings.shared.record).value_or(Json{});
+  const StoreTime asked_at{Millis{record["asked_at"].integer().value_or(0)}};
+  if (!from_copy && asked_at > process.dealings.store_clock + 2s && !process.dealings.probed_alive &&
+      process.dealings.fetches == 0) {
+    return world.violation(process.name, broken::from_the_future, life->token);
+  }
   const Millis claimed_end = looked_at + token.expires_in;
-  if (claimed_end > std::max(life->expires_at, life->believed_until) || token.expires_in < options.min_ttl) {
+  const bool is_overstated = claimed_end > std::max(life->expires_at, life->believed_until);
+  // Every deadline in the record moves with the clock, and a copy or a late request carries such deadlines on.
+  const bool is_stepped = world.redis.was_set_back_since(life->minted_by->decided_at - world.redis.set_back_by());
+  if (is_stepped && is_overstated) return world.excuse(process.name, excuse::clock_step);
+  if (is_overstated || token.expires_in < options.min_ttl) {
     world.violation(process.name, broken::wrong_life,
                     fmt::format("{} ends at {}, not {}", life->token, stamp(life->expires_at), stamp(claimed_end)));
   }
   if (looked_at <= life->dies_at) return;
-  if (const auto why = excuse_for({process, *life, killers_of({life, lives.end()}), from_copy, looked_at})) {
+  const bool is_restored = !record["certain_until"].is_null() && world.redis.amnesias(0ms, looked_at) > 0;
+  if (const auto why = excuse_for(
+          {process, *life, killers_of({life, lives.end()}), from_copy, from_copy || is_restored, looked_at})) {
     return world.excuse(process.name, *why);
   }
+  if (is_stepped) return world.excuse(process.name, excuse::clock_step);
   world.violation(process.name, broken::dead_token, fmt::format("{} died at {}", life->token, stamp(life->dies_at)));
 }
 
 void check_printed_ticket(Process& process, const token::Token& ticket, Millis asked_at) {
+  asked_at -= process.world.redis.set_back_by();
   if (asked_at + ticket.expires_in <= process.world.authority.claimed_end_of(ticket.value.reveal())) return;
   process.world.violation(process.name, broken::wrong_life, "the ticket " + ticket.value.reveal());
 }
@@ -125,16 +140,21 @@ void check_budget(World& world) {
   constexpr std::int64_t depth = 10;
   const Millis regain = std::min<Millis>(10min, Millis{world.setup.issuer.lifetime} / 8);
   std::vector<Millis> times;
+  std::vector<Millis> unnoted;
   for (const Request& request : world.authority.requests()) {
     if (request.replacing && request.sender == Sender::automatic && !request.issued_nothing) {
       times.push_back(request.decided_at);
+      if (request.unnoted) unnoted.push_back(request.decided_at);
     }
   }
   std::ranges::sort(times);
   for (auto first = times.begin(); first != times.end(); ++first) {
     for (auto last = first; last != times.end(); ++last) {
-      // The bucket is in the record, so it is full again when Redis has lost that.
-      const std::int64_t allowed = (depth * (1 + world.redis.amnesias(*first, *last))) + ((*last - *first) / regain);
+      // When Redis forgets, each of the two hosts that fetch still has the budget in its copy.
+      const auto in_stretch = [&](Millis time) { return *first <= time && time <= *last; };
+      const bool forgot = world.redis.amnesias(*first, *last) > 0;
+      const std::int64_t own = depth + ((*last - *first) / regain);
+      const std::int64_t allowed = forgot ? (2 * own) + std::ranges::count_if(unnoted, in_stretch) : own;
       if (last - first < allowed) continue;
       return world.violation(
           "", broken::budget,

@@ -14,6 +14,9 @@ namespace broken {
 constexpr std::string_view dead_token = "a dead token was printed";
 constexpr std::string_view wrong_life = "a token's life was misstated";
 constexpr std::string_view older_published = "an older token was published over a newer one";
+constexpr std::string_view fetch_limit = "one command fetched more than four times";
+constexpr std::string_view from_the_future = "a record from the future was believed";
+constexpr std::string_view outlived_tick = "a dead token outlived a tick";
 constexpr std::string_view budget = "the budget was exceeded";
 constexpr std::string_view two_holders = "a lock had two live holders";
 constexpr std::string_view fence = "a fencing number did not rise";
@@ -24,15 +27,17 @@ constexpr std::string_view failure = "a command failed although nothing was wron
 /// What wxtoken cannot see or help, and the manual says so. Nothing else excuses a broken promise.
 namespace excuse {
 constexpr std::string_view late_request = "dead: a request arrived after a later one, and was not yet reported";
-constexpr std::string_view outsider = "dead: another program's fetch";
-constexpr std::string_view revoked = "dead: revoked by the issuer";
-constexpr std::string_view forced_copy = "dead: a forced refresh, while reading the copy";
-constexpr std::string_view twice_copy = "dead: replaced twice within the overlap, while reading the copy";
+constexpr std::string_view outsider = "dead: another program's fetch, before the next tick";
+constexpr std::string_view revoked = "dead: revoked by the issuer, before the next tick";
+constexpr std::string_view forced_copy = "dead: a forced refresh, while reading a copy or its restored record";
+constexpr std::string_view twice_copy = "dead: replaced twice within the overlap, while reading either";
 constexpr std::string_view trusted_copy = "dead: replaced, while reading a trusted copy";
 constexpr std::string_view lagging_replica = "dead: replaced, while reading a lagging replica";
 constexpr std::string_view lost_attempt = "dead: a failover lost the attempt despite WAIT";
 constexpr std::string_view after_probe = "dead: just after a probe";
 constexpr std::string_view unknown_age = "expired: a WeCom token's age was unknown on first sight";
+constexpr std::string_view clock_step =
+    "expired or dead: Redis's clock was set back by more than the record could show";
 constexpr std::string_view lock_lost = "two holders: a flush, or a failover that lost confirmed writes";
 constexpr std::string_view lock_broken = "two holders: unlock --force";
 constexpr std::string_view same_fence = "same fence: decided in one millisecond, and Redis lost the first grant";

@@ -23,7 +23,7 @@ class Run {
     world_.faults = random_faults(dice_);
 
     for (auto bursts = dice_.between(2, 4); bursts > 0; --bursts) {
-      if (dice_.one_in(5)) {
+      if (!world_.faults.clock_steps && dice_.one_in(5)) {
         contend_for_lock();
       } else if (world_.faults.outsiders && dice_.one_in(25)) {
         keep_revoking();
@@ -34,6 +34,7 @@ class Run {
     }
     stop_faults();
     check_recovery();
+    if (world_.setup.rules.has_probe && world_.report.violations.empty()) check_revocation();
     check_budget(world_);
   }
 
@@ -110,7 +111,7 @@ class Run {
   void any_mishap() {
     const Faults& faults = world_.faults;
     Host& host = world_.any_host();
-    const auto choice = dice_.between(1, 10);
+    const auto choice = dice_.between(1, 12);
     if (choice <= 3 && faults.partitions) {
       world_.event(host.name, choice < 3 ? "fault: cut off from Redis" : "fault: cut off from the issuer");
       (choice < 3 ? host.without_redis_until : host.without_issuer_until) = world_.now() + dice_.spread(2s, 2h);
@@ -126,6 +127,9 @@ class Run {
     } else if (choice == 10 && faults.outsiders) {
       world_.event("", "fault: the token was revoked");
       world_.authority.revoke();
+    } else if (choice > 10 && faults.clock_steps) {
+      world_.event("", "fault: Redis's clock was set back");
+      world_.redis.set_clock_back(dice_.spread(3s, 5min));
     }
   }
 
@@ -148,7 +152,7 @@ class Run {
     world_.faults = {};
     for (Host& host : world_.hosts) host.without_redis_until = host.without_issuer_until = {};
     world_.note("", "the faults stop");
-    scheduler_.sleep(world_.setup.rules.request_timeout + 5s);
+    scheduler_.sleep(world_.redis.set_back_by() + time_to_next_check());
   }
 
   void check_recovery() {
@@ -161,7 +165,8 @@ class Run {
       if (got.from_copy) got.error = "it still answers from the copy";
       if (!got.error.empty()) return world_.violation(host.name, broken::failure, got.error);
       if (world_.authority.works(got.token.reveal())) continue;
-      // The referee has excused it, so it is one of the cases that a report must heal.
+      if (world_.setup.rules.has_probe) return world_.violation(host.name, broken::outlived_tick, got.token.reveal());
+      // Without a probe, only a report can heal it.
       const Outcome healed =
           expect_success([&] { return get(world_, writer, /*has_secret=*/true, {.rejected = got.token}); });
       if (!world_.authority.works(healed.token.reveal()))
@@ -171,6 +176,24 @@ class Run {
     if (world_.setup.has_ticket) expect_success([&] { return get_ticket(world_, writer); });
     if (world_.setup.publishes) check_published(writer);
     if (!world_.tenures.empty()) expect_success([&] { return run_job(world_, writer, 10s, 0ms); });
+  }
+
+  // Only the probe finds a dead token that stable_token keeps returning.
+  [[nodiscard]] Millis time_to_next_check() const { return world_.setup.returns_revoked ? 10min : 1min; }
+
+  // One tick replaces a token that has died from outside, for `get` and in the published key.
+  void check_revocation() {
+    world_.event("", "recovery: the token was revoked");
+    world_.authority.revoke();
+    scheduler_.sleep(time_to_next_check());
+    if (is_out_of_forces()) return world_.excuse("", excuse::out_of_forces);
+    Host& writer = world_.any_writer();
+    expect_success([&] { return refresh(world_, writer); });
+    const Outcome got = get(world_, world_.reader(), /*has_secret=*/false);
+    const std::string published = world_.redis.primary().read(published_key).value.value_or("");
+    if (world_.authority.works(got.token.reveal()) && (!world_.setup.publishes || published == got.token.reveal()))
+      return;
+    world_.violation("", broken::outlived_tick, got.error);
   }
 
   void check_published(Host& writer) {

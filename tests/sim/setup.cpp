@@ -15,6 +15,10 @@ Setup usual_setup(Provider provider) {
   if (provider == Provider::oauth2) rules.refetch = Refetch::adds;
   if (provider == Provider::stable || provider == Provider::classic) rules.overlap = setup.issuer.overlap;
   if (provider == Provider::stable) rules.window = setup.issuer.window;
+  if (provider == Provider::stable) {
+    rules.reask = 1min;
+    rules.probe_every = 10min;
+  }
   rules.can_force = provider == Provider::stable;
   rules.has_probe = provider != Provider::oauth2 && provider != Provider::single_sign_on;
   return setup;
@@ -33,6 +37,7 @@ Setup random_setup(Dice& dice) {
   if (setup.provider != stable && dice.one_in(2)) setup.issuer.lifetime = 10min;
   if (setup.provider == classic && dice.one_in(2)) setup.rules.overlap = setup.issuer.overlap = 20s;
   setup.has_ticket = setup.provider != oauth2 && setup.provider != single_sign_on && dice.one_in(4);
+  setup.returns_revoked = setup.provider == stable && dice.one_in(2);
   setup.publishes = dice.one_in(2);
   if (setup.provider == single_sign_on) {
     setup.rules.has_probe = dice.one_in(2);
@@ -60,9 +65,11 @@ Faults random_faults(Dice& dice) {
           .redis = line(5),
           .issuer = line(40),
           .issuer_error = rate(40),
+          .eviction = dice.pick({0, 0, 0, 0, 100, 900}),
           .partitions = dice.one_in(2),
           .flushes = dice.one_in(2),
           .failovers = dice.one_in(2),
+          .clock_steps = dice.one_in(4),
           .outsiders = dice.one_in(2)};
 }
 

@@ -30,6 +30,7 @@ struct Setup {
   Provider provider = Provider::stable;
   test::IssuerRules issuer;
   rules::Rules rules;
+  bool returns_revoked = false;  // stable_token goes on returning a revoked token, until it is forced
   bool has_ticket = false;
   bool publishes = false;
   Sabotage sabotage = Sabotage::none;
@@ -57,10 +58,12 @@ struct Faults {
   LineFaults redis;
   LineFaults issuer;
   int issuer_error = 0;  // per mille of requests
+  int eviction = 0;      // of all that Redis holds, while the request is on its way
 
   bool partitions = false;
   bool flushes = false;
   bool failovers = false;
+  bool clock_steps = false;
   bool outsiders = false;  // who fetch or revoke tokens, and break locks open
 };
 

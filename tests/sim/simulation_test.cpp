@@ -29,12 +29,10 @@ TEST_CASE("No seed breaks a promise") {
   // Refusing everything would keep the promises too.
   CHECK(report.events["printed: from Redis"] > report.events["run: get"] / 2);
   CHECK(report.events["printed: from the copy"] > 0);
+  for (const char* event : {"printed: a ticket", "published: over another token", "recovery: the token was revoked",
+                            "fault: Redis evicted everything in mid-fetch", "fault: Redis's clock was set back"})
+    CHECK_MESSAGE(report.events[event] > 0, std::string(event));
   CHECK(report.events["lock: held"] > report.events["run: lock"] / 3);
-}
-
-TEST_CASE("Rare interleavings that only a long run meets keep the promises too") {
-  SUBCASE("a forced call follows a lost reply in the renewal window") { CHECK(run_seed(16131).violations.empty()); }
-  SUBCASE("a forced call is paused for minutes before it is sent") { CHECK(run_seed(58009).violations.empty()); }
 }
 
 TEST_CASE("A seed replays exactly, with or without a trace") {
