@@ -98,7 +98,7 @@ class AppDoctor {
     for (std::size_t endpoint = 0; endpoint < routes; ++endpoint) {
       const issuer::Fetched outcome = issuer_->fetch({.endpoint = endpoint, .timeout = timeout()});
       const auto* trouble = std::get_if<issuer::Trouble>(&outcome);
-      if (trouble != nullptr && trouble->part == "network" && endpoint + 1 < routes) {
+      if (trouble != nullptr && trouble->network && endpoint + 1 < routes) {
         add(warning, trouble->message);
         continue;
       }

@@ -19,8 +19,8 @@ struct Issued {
 
 // Why a fetch gave nothing. The texts are free of secrets.
 struct Trouble {
-  std::string message;  // what failed, why, and what to do
-  std::string part;     // "network" or "issuer"
+  std::string message;   // what failed, why, and what to do
+  bool network = false;  // the issuer could not be reached, or did not reply
   std::string errcode;
   std::string rid;
   std::string ip;  // ours, as the issuer saw it

@@ -58,7 +58,7 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
     const bool never_sent = response.delivery == Delivery::never_sent;
     return Trouble{.message = fmt::format("{} {} at {}: {}", never_sent ? "cannot reach" : "no reply from",
                                           provider.title, origin, response.trouble),
-                   .part = "network",
+                   .network = true,
                    .nothing_issued = never_sent};
   }
   const std::string code = error_code(provider, body);
@@ -72,8 +72,7 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
     error = {code, Fault::dead_token, "refused the access token", "find the other program that fetches tokens"};
   }
 
-  Trouble trouble{.part = "issuer",
-                  .errcode = abbreviate(redacted(code, credentials), 40),
+  Trouble trouble{.errcode = abbreviate(redacted(code, credentials), 40),
                   .rid = reason.rid,
                   .ip = reason.ip,
                   .refusal = error.fault == Fault::caller || error.fault == Fault::account,
@@ -134,7 +133,6 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
   const auto malformed = [&](std::string_view flaw, std::string_view advice, Millis wait = {}) {
     return Trouble{.message = fmt::format("the reply of {} at {} {}: {}", exchange.provider.title, exchange.origin,
                                           flaw, is_known ? check_route : advice),
-                   .part = "issuer",
                    .wait = is_known ? 0ms : wait};
   };
   if (body.is_null()) return malformed("is not JSON, is cut off, or is nested too deep", check_route);

@@ -49,8 +49,7 @@ Answer Calls::send_with_secret(const issuer::Call& call) {
 
 issuer::Trouble Calls::lacks(std::string_view what) const {
   return {.message = fmt::format("the reply of {} has no {}: check the app's `endpoints` and any proxy",
-                                 app_.account.provider->title, what),
-          .part = "issuer"};
+                                 app_.account.provider->title, what)};
 }
 
 }  // namespace wxtoken::platform

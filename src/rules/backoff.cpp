@@ -86,7 +86,7 @@ Record failed(Record record, const Caller& caller, const Need& need, const issue
            .concerns_fleet = trouble.concerns_fleet,
            .forced = need.forced,
            .refusal = trouble.refusal,
-           .part = trouble.part == "network" ? Part::network : Part::issuer,
+           .part = trouble.network ? Part::network : Part::issuer,
            .message = trouble.message,
            .errcode = trouble.errcode,
            .rid = trouble.rid,

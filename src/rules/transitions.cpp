@@ -70,7 +70,6 @@ Record accepted(Record record, const Rules& rules, const Attempt& attempt, const
   const bool could_force = rules.can_force && !attempt.need.forced;
   if (record.is_dead() && !could_force) {
     const issuer::Trouble again{.message = "the issuer returned the dead token again: wait for it to issue another",
-                                .part = "issuer",
                                 .concerns_fleet = true};
     return failed(std::move(record), attempt.caller, attempt.need, again, /*last_chance=*/true, now);
   }

@@ -77,8 +77,7 @@ class Fetch {
     const auto* issued = std::get_if<issuer::Issued>(&outcome);
     if (issued != nullptr && issued->token != attempt_.before.value &&
         started_ + issued->lifetime <= context_.system().now()) {
-      return issuer::Trouble{.message = "the token expired before it arrived: check the issuer's lifetime",
-                             .part = "issuer"};
+      return issuer::Trouble{.message = "the token expired before it arrived: check the issuer's lifetime"};
     }
     return outcome;
   }

@@ -36,7 +36,6 @@ issuer::Fetched Authority::serve(Request& request) {
   const test::Grant reply = grant(request.forced);
   if (reply.errcode != 0) {
     return issuer::Trouble{.message = "errcode " + std::to_string(reply.errcode),
-                           .part = "issuer",
                            .refusal = true,
                            .nothing_issued = true,
                            .concerns_fleet = true};
@@ -54,7 +53,7 @@ issuer::Fetched Authority::serve(Request& request) {
 issuer::Fetched Authority::serve_ticket(const std::string& token) {
   const test::Grant reply = model_.ticket(token, "jsapi");
   if (reply.errcode != 0 || !works(token)) {
-    return issuer::Trouble{.message = "errcode 40001", .part = "issuer", .nothing_issued = true, .dead_token = true};
+    return issuer::Trouble{.message = "errcode 40001", .nothing_issued = true, .dead_token = true};
   }
   ticket_ends_[reply.value] = std::max<Millis>(claimed_end_of(reply.value), scheduler_.now() + reply.expires_in);
   return issuer::Issued{Secret{reply.value}, reply.expires_in};

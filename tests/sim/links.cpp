@@ -43,7 +43,7 @@ issuer::Fetched answer(World& world, std::string_view who, Request& request) {
   const bool errs = world.dice.per_mille(world.faults.issuer_error);
   if (errs && world.dice.one_in(3)) {
     world.event(who, "fault: the issuer refused a host");
-    return issuer::Trouble{.message = "errcode 40164", .part = "issuer", .refusal = true, .nothing_issued = true};
+    return issuer::Trouble{.message = "errcode 40164", .refusal = true, .nothing_issued = true};
   }
   issuer::Fetched outcome = world.authority.serve(request);
   if (const auto* issued = std::get_if<issuer::Issued>(&outcome)) {
@@ -51,7 +51,7 @@ issuer::Fetched answer(World& world, std::string_view who, Request& request) {
   }
   if (!errs) return outcome;
   world.event(who, "fault: the issuer failed after doing the work");
-  return issuer::Trouble{.message = "errcode -1", .part = "issuer", .concerns_fleet = true};
+  return issuer::Trouble{.message = "errcode -1", .concerns_fleet = true};
 }
 
 }  // namespace
@@ -166,7 +166,7 @@ issuer::Fetched IssuerLink::fetch_ticket(const issuer::FetchOptions& options) {
     *reply = authority.serve_ticket(token.reveal());
   };
   if (send(options.timeout, serve) == Delivery::answered) return *reply;
-  return issuer::Trouble{.message = "no reply", .part = "network"};
+  return issuer::Trouble{.message = "no reply", .network = true};
 }
 
 issuer::Fetched IssuerLink::fetch(const issuer::FetchOptions& options) {
@@ -198,7 +198,7 @@ issuer::Fetched IssuerLink::fetch(const issuer::FetchOptions& options) {
   dealings.redis_failed = false;
 
   issuer::Fetched outcome =
-      issuer::Trouble{.message = "no reply", .part = "network", .nothing_issued = delivery == Delivery::never_sent};
+      issuer::Trouble{.message = "no reply", .network = true, .nothing_issued = delivery == Delivery::never_sent};
   if (delivery == Delivery::answered) outcome = reply->value();
   const auto* trouble = std::get_if<issuer::Trouble>(&outcome);
   request.issued_nothing = trouble != nullptr && trouble->nothing_issued;
