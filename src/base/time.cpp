@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ctime>
 
 namespace wxtoken {
 namespace {
@@ -47,6 +48,14 @@ std::string rfc3339(StoreTime time) {
   const std::chrono::hh_mm_ss clock{instant - midnight};
   return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", int{date.year()}, unsigned{date.month()},
                      unsigned{date.day()}, clock.hours().count(), clock.minutes().count(), clock.seconds().count());
+}
+
+std::string local_time(StoreTime time) {
+  const std::time_t seconds = whole_seconds(time.time_since_epoch());
+  std::tm parts{};
+  std::array<char, 64> text{};
+  ::localtime_r(&seconds, &parts);
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %T %z", &parts)};
 }
 
 std::int64_t whole_seconds(Millis duration) { return std::max(duration, 0ms) / 1s; }

@@ -30,6 +30,9 @@ std::string format_duration(Millis duration);
 // In UTC, to the second.
 std::string rfc3339(StoreTime time);
 
+// For people: in this host's zone, as in "2027-01-02 21:30:00 +0800".
+std::string local_time(StoreTime time);
+
 // Rounded down, and never negative.
 std::int64_t whole_seconds(Millis duration);
 

@@ -61,7 +61,7 @@ std::string runs_text(const std::vector<status::RunRow>& rows, bool colour) {
   std::vector<Row> cells{{{"STARTED"}, {"LOCK"}, {"STATE"}, {"EXIT"}, {"TOOK"}, {"HOST"}, {"USER"}}};
   for (const status::RunRow& row : rows) {
     const lock::Run& run = row.run;
-    cells.push_back({{.text = rfc3339(run.started_at), .whole = true},
+    cells.push_back({{.text = local_time(run.started_at), .whole = true},
                      {row.name},
                      {std::string(name_of(row.state)), colour_of(row.state)},
                      {run.ended ? std::to_string(run.exit_status) : "-"},

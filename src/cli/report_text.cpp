@@ -150,7 +150,7 @@ std::string history_text(const std::vector<status::HistoryRow>& rows, bool colou
   // A trace id is there to be searched for, so it is never cut, and a long one goes below its row.
   constexpr std::size_t short_trace = 16;
   for (const auto& [label, event] : rows) {
-    cells.push_back({{.text = rfc3339(event.at), .whole = true},
+    cells.push_back({{.text = local_time(event.at), .whole = true},
                      {label},
                      {event.what, event.what == "renewed" ? Colour::green : Colour::red},
                      {event.reason},

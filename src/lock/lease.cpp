@@ -49,7 +49,7 @@ std::string describe(const Lease& lease, StoreTime now) {
   const Holder& holder = lease.holder;
   const std::string process = lease.kept(now) ? "" : fmt::format(" (pid {})", holder.pid);
   std::string text =
-      fmt::format("{} on {}{} since {} ({} ago, {} left)", holder.user, holder.host, process, rfc3339(lease.since),
+      fmt::format("{} on {}{} since {} ({} ago, {} left)", holder.user, holder.host, process, local_time(lease.since),
                   format_duration(now - lease.since), format_duration(lease.deadline - now));
   if (!holder.description.empty()) text += ": " + holder.description;
   if (!holder.message.empty()) text += "; " + holder.message;

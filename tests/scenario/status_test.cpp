@@ -112,5 +112,19 @@ TEST_CASE("foreign data under one key hides no other lock or history") {
   CHECK(host.run({"status", "--locks", "backup"}) == fails(3, {"foreign"}));
 }
 
+TEST_CASE("people get local times with their zone, and JSON stays in UTC") {
+  const FakeIssuer issuer;
+  const Host host("web", {issuer.app()});
+  const RunOptions in_china{.env = {{"TZ", "CST-8"}}};
+  REQUIRE(host.run({"refresh"}) == succeeds_silently());
+  REQUIRE(host.run({"lock", "report", "--once", "1m", "--", "true"}) == exits(0));
+
+  for (const Strings& table :
+       {Strings{"status", "--history"}, Strings{"status", "--locks"}, Strings{"status", "--locks", "--history"}}) {
+    CHECK(host.run(table, in_china).out == containing(" +0800"));
+    CHECK(host.run(concat(table, {"--json"}), in_china).out == containing("Z\""));
+  }
+}
+
 }  // namespace
 }  // namespace wxtoken::test
