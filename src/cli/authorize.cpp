@@ -12,6 +12,7 @@
 #include "issuer/reply.hpp"
 #include "platform/authorize.hpp"
 #include "platform/catalog.hpp"
+#include "token/refresh_token.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -37,6 +38,14 @@ void check(const AuthorizeOptions& options) {
   }
 }
 
+void store_refresh_token(host::Connections& connections, const token::Credential& credential) {
+  if (!credential.renewed_here)
+    throw Error(Exit::config, "this host names no secret for the app: run this where the secret is");
+  // Whoever cannot read the secret would leave a file that the timer cannot read.
+  (void)credential.account->secret.load();
+  token::authorize(connections, credential, read_value("refresh token"), wall_clock());
+}
+
 std::string for_platform(host::Connections& connections, const config::App& app, const AuthorizeOptions& options) {
   if (options.link) return platform::authorization_link(connections, app, *options.link);
   return app.name + "/" + platform::authorize(connections, app, read_value("authorisation code"));
@@ -45,8 +54,8 @@ std::string for_platform(host::Connections& connections, const config::App& app,
 }  // namespace
 
 void declare(Declare add, AuthorizeOptions& options) {
-  add.word("APP", "", options.app, "The platform");
-  add.word("INPUT", "", options.input, "`-` reads an authorisation code from stdin");
+  add.word("APP", "", options.app, "A platform, or an app with a refresh token");
+  add.word("INPUT", "", options.input, "`-` reads the refresh token, or a merchant's code, from stdin");
   add.word("--link", "URL", options.link, "Print the authorisation link; it leads back to this URL");
 }
 
@@ -54,10 +63,19 @@ int run(const AuthorizeOptions& options, const Common& common) {
   check(options);
   config::Config config = config::load(common.config_path);
   const config::App& app = config::select_app(config, options.app);
-  if (!app.account.merchants || !app.merchants.empty()) {
-    throw Error(Exit::usage, R"(name an app that has `provider = "wechat-platform"`, without a merchant)");
-  }
   host::Connections connections(config, common.log);
+  if (app.account.provider->token.consumes_input && !options.link) {
+    const token::CredentialPtr token = platform::token_of(config, app);
+    token->naming_errors([&] { store_refresh_token(connections, *token); });
+    return 0;
+  }
+  if (!app.account.merchants || !app.merchants.empty()) {
+    throw Error(
+        Exit::usage,
+        options.link
+            ? R"(--link needs an app that has `provider = "wechat-platform"`, without a merchant)"
+            : R"(name a platform without a merchant, or an app that uses a refresh token, as with `grant = "refresh_token"`)");
+  }
   print(platform::token_of(config, app)->naming_errors([&] { return for_platform(connections, app, options); }) + "\n");
   return 0;
 }

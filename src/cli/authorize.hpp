@@ -6,7 +6,9 @@
 namespace wxtoken::cli {
 
 struct AuthorizeOptions {
-  static constexpr Synopsis synopsis{"authorize", "APP {- | --link URL}", "Add a merchant to a third-party platform",
+  static constexpr Synopsis synopsis{"authorize", "APP {- | --link URL}",
+                                     "Store a refresh token, or add a merchant to a platform",
+                                     "  wxtoken authorize books - <refresh-token.txt\n"
                                      "  wxtoken authorize platform --link https://example.com/authorized\n"
                                      "  echo \"$auth_code\" | wxtoken authorize platform -"};
 

@@ -57,7 +57,7 @@ void require_token_alone(const Table& app, std::string_view key, const issuer::C
 
 // Other words in braces are sent as they are.
 void refuse_mistyped_placeholders(const Table& app, const issuer::Call& call, std::string_view url) {
-  const std::vector<std::string> known{"appid", "secret", "scope"};
+  const std::vector<std::string> known{"appid", "secret", "scope", "refresh_token"};
   for (const std::string& name : placeholders(call, url)) {
     const std::string hint = std::ranges::count(known, name) == 0 ? suggestion(name, known) : "";
     if (!hint.empty())
@@ -81,6 +81,8 @@ void describe_http(issuer::Provider& provider, const Table& app) {
 // A field of the config's `form` takes the place of ours.
 void describe_oauth2(issuer::Call& call, const Table& app, const issuer::Account& account) {
   net::Pairs form = call.form.value_or(net::Pairs{});
+  if (app.choice("grant", {"client_credentials", "refresh_token"}) == "refresh_token")
+    form = {{"grant_type", "refresh_token"}, {"refresh_token", "{refresh_token}"}};
   if (!account.scope.empty()) form.emplace_back("scope", "{scope}");
   if (!app.flag("basic_auth").value_or(true)) {
     call.basic_auth = issuer::BasicAuth::none;
@@ -93,6 +95,19 @@ void describe_oauth2(issuer::Call& call, const Table& app, const issuer::Account
   call.form = std::move(form);
 }
 
+void describe_refresh_token(issuer::Grant& grant, const Table& app, const issuer::Account& account) {
+  grant.consumes_input = placeholders(grant.call, account.url).contains("refresh_token");
+  for (const char* key : {"retry_within", "refresh_token_at"}) {
+    if (!grant.consumes_input && app.has(key) && account.secret.named()) {
+      app.fail(key, account.provider_name == "http" ? "needs a request that sends {refresh_token}"
+                                                    : R"(needs `grant = "refresh_token"`)");
+    }
+  }
+  if (!grant.consumes_input) return;
+  grant.refresh_token_at = read_pointer(app, "refresh_token_at", "/refresh_token");
+  grant.retry_within = app.duration("retry_within", 0ms).value_or(0ms);
+}
+
 // Completes the outline of `oauth2` or `http`.
 void describe(issuer::Provider& provider, const Table& app, const issuer::Account& account, bool allow_http) {
   issuer::Grant& grant = provider.token;
@@ -102,6 +117,7 @@ void describe(issuer::Provider& provider, const Table& app, const issuer::Accoun
     describe_oauth2(grant.call, app, account);
   }
   refuse_mistyped_placeholders(app, grant.call, account.url);
+  describe_refresh_token(grant, app, account);
   grant.expires_in_at = read_pointer(app, "expires_in_at", grant.expires_in_at);
   grant.expires_in_unit =
       app.named<Millis>("expires_in_unit", {{"ms", 1ms}, {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}});
@@ -170,10 +186,12 @@ std::string without_trailing_slashes(std::string_view url) {
 Keys provider_keys(std::string_view provider) {
   if (provider == "wecom") return {"agent_id", "tickets"};
   if (!is_described_in_config(provider)) return {"tickets"};
-  Keys keys{"url",      "scope",   "form",   "basic_auth", "expires_in_at", "expires_in_unit",
-            "lifetime", "refetch", "window", "probe",      "dead_codes",    "authorize"};
+  Keys keys{"url",     "scope",  "form",  "basic_auth", "expires_in_at", "expires_in_unit", "lifetime",
+            "refetch", "window", "probe", "dead_codes", "authorize",     "account",         "retry_within"};
+  if (provider == "oauth2") keys.emplace_back("grant");
   if (provider == "http")
-    keys.insert(keys.end(), {"json", "query", "headers", "token_at", "error_at", "ok_codes", "message_at"});
+    keys.insert(keys.end(),
+                {"json", "query", "headers", "token_at", "error_at", "ok_codes", "message_at", "refresh_token_at"});
   return keys;
 }
 
@@ -188,6 +206,7 @@ issuer::Account read_account(const Table& app, const std::string& provider, bool
                           .appid = app.required_pasted("appid"),
                           .agent_id = app.label("agent_id").value_or(""),
                           .scope = app.text("scope").value_or(""),
+                          .grant_name = app.label("account").value_or(""),
                           .secret = app.secret("secret")};
   if (provider == "oauth2") account.form = app.pairs("form").value_or(net::Pairs{});
   if (provider == "wecom" && account.agent_id.empty()) {

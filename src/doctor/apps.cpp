@@ -7,6 +7,7 @@
 #include "net/url.hpp"
 #include "platform/catalog.hpp"
 #include "rules/life.hpp"
+#include "rules/refresh_token.hpp"
 #include "status/status.hpp"
 #include "tick/worker_pool.hpp"
 
@@ -44,7 +45,9 @@ class AppDoctor {
   }
   [[nodiscard]] Millis timeout() const { return credential_.rules.request_timeout; }
 
-  [[nodiscard]] bool fetch_is_harmless() const { return credential_.rules.refetch != issuer::Refetch::replaces; }
+  [[nodiscard]] bool fetch_is_harmless() const {
+    return credential_.rules.refetch != issuer::Refetch::replaces && !credential_.rules.consumes_input;
+  }
 
   void check_credentials() {
     if (!credential_.renewed_here) return add(ok, "no secret is named, so this host only reads");
@@ -135,7 +138,11 @@ class AppDoctor {
       const auto failure = std::ranges::find(failures, us, &rules::Failure::caller);
       if (failure != failures.end() && failure->refusal) return add(failed, failure->message);
     }
-    add(ok, "the secret is not tried, as a fetch would replace the token");
+    if (!credential_.rules.consumes_input)
+      return add(ok, "the secret is not tried, as a fetch would replace the token");
+    if (const auto error = was_read_ ? lack_of_grant(state_.seen.record.refresh) : std::nullopt)
+      return add(failed, error->what());
+    add(ok, "the secret is not tried, as a fetch would spend the refresh token");
   }
 
   void check_by_probing(const Secret& token) {

@@ -31,6 +31,9 @@ Checks check_store(host::Connections& connections);
 // The keys for pushes, the pushes and the merchants of each platform. `check_apps` includes them.
 Checks check_platforms(host::Connections& connections);
 
+// Who can read what cannot be fetched again.
+Checks check_lasting_secrets(host::Connections& connections);
+
 // Reachability and credentials, for each app.
 Checks check_apps(host::Connections& connections, bool store_works);
 

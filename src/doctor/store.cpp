@@ -113,6 +113,7 @@ Checks check_store(host::Connections& connections) {
     checks.push_back({ok, "redis", config.redis->describe() + " answers"});
     checks.push_back(check_clock(sample));
     checks.push_back(check_writes(connections));
+    std::ranges::move(check_lasting_secrets(connections), std::back_inserter(checks));
     check_nodes(connections.redis(), checks);
   } catch (const Outage& outage) {
     checks.push_back(

@@ -27,6 +27,8 @@ std::shared_ptr<token::Credential> describe(const config::Config& config, const 
                                   .reask_after_report = grant.reask_after_report,
                                   .can_force = grant.forced.has_value(),
                                   .probe_every = app.probe_every.value_or(grant.probe_every),
+                                  .consumes_input = grant.consumes_input,
+                                  .retry_within = grant.retry_within,
                                   .trust_copy = app.trust_copy,
                                   .request_timeout = config.http.timeout},
                         .account = &account,
@@ -42,6 +44,8 @@ std::shared_ptr<token::Credential> describe_token(const config::Config& config, 
   token->wrap_issuer = std::move(wrap);
   token->kind = "access_token";
   token->keys = store::credential_keys(config.prefix, token->grant->noun, identity_of(app, merchant));
+  if (token->rules.consumes_input)
+    token->refresh_token_key = store::secret_key(config.prefix, "refresh:" + app.account.identity());
   token->rules.renew_every = app.renew_every;
   token->rules.request = app.account.request_digest();
   if (!token->rules.request.empty())

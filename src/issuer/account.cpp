@@ -20,6 +20,8 @@ std::string Account::identity() const {
   if (!agent_id.empty()) text += ":" + net::percent_encode(agent_id);
   const std::string extras = form.empty() ? "" : "\n" + object_of(form).dump();
   if (!url.empty()) text += ":" + short_digest(url + " " + scope + extras);
+  if (provider_name == "oauth2" && provider->token.consumes_input) text += ":refresh";
+  if (!grant_name.empty()) text += ":" + net::percent_encode(grant_name);
   return text;
 }
 

@@ -23,6 +23,7 @@ struct Account {
   std::string appid;
   std::string agent_id;
   std::string scope;
+  std::string grant_name;              // tells several grants of one client apart
   net::Pairs form;                     // what the config of an `oauth2` app adds to the request
   std::string url;                     // of the token request, for `oauth2` and `http`
   std::vector<std::string> endpoints;  // base URLs, without a trailing slash

@@ -46,6 +46,10 @@ Fetched HttpIssuer::fetch(const FetchOptions& options) {
   net::Request request = asking_for_json(build_request(call, base, account_, credentials, options.merchant));
   request.timeout = options.timeout;
   request.repeatable = (grant_.refetch == Refetch::same || grant_.refetch == Refetch::extends) && !options.forced;
+  if (grant_.consumes_input) {
+    request.repeatable = false;
+    request.fresh_connection = request.outlasts_pauses = true;
+  }
   const Exchange reply = exchange(http_, request, *account_.provider, credentials);
   return read_grant(reply, grant_, wall_clock());
 }

@@ -20,6 +20,8 @@ struct Issued {
 // Why a fetch gave nothing. The texts are free of secrets.
 struct Trouble {
   std::string message;   // what failed, why, and what to do
+  std::string cause;     // of an error reply: the message without what to do
+  Secret refresh_token;  // in a reply that is otherwise of no use
   bool network = false;  // the issuer could not be reached, or did not reply
   std::string errcode;
   std::string rid;

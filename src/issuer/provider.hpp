@@ -67,6 +67,8 @@ struct Grant {
   std::string token_at = "/access_token";  // JSON pointers
   std::string expires_in_at = "/expires_in";
   std::string refresh_token_at;
+  bool consumes_input = false;            // the issuer may accept its {refresh_token} only once
+  Millis retry_within{};                  // or again for this long
   std::optional<Millis> expires_in_unit;  // unset: seconds, unless the number casts doubt on that
   std::optional<Millis> lifetime;         // the most that is believed, and what counts where the reply names none
   Refetch refetch = Refetch::replaces;

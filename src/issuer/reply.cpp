@@ -84,7 +84,8 @@ std::optional<Trouble> trouble_in(const Exchange& exchange, const Json& body) {
                   .wait = std::max(error.wait, response.retry_after)};
   const std::string cause = code.empty() ? fmt::format("HTTP {}", response.status) : trouble.errcode;
   const std::string advice = replace_all(error.advice, "{ip}", trouble.ip.empty() ? "its public address" : trouble.ip);
-  trouble.message = fmt::format("{} {} ({}){}: {}", provider.title, error.what, cause, saying(reason), advice);
+  trouble.cause = fmt::format("{} {} ({}){}", provider.title, error.what, cause, saying(reason));
+  trouble.message = fmt::format("{}: {}", trouble.cause, advice);
   if (error.fault == Fault::caller) trouble.message += note_on(credentials.secret);
   if (!trouble.rid.empty()) trouble.message += fmt::format(" [rid {}]", trouble.rid);
   return trouble;
@@ -122,9 +123,13 @@ std::optional<Trouble> read_trouble(const Exchange& exchange) { return trouble_i
 
 Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) {
   const Json body = body_of(exchange);
+  // It is kept whatever else is wrong with the reply, since the one that we sent may be spent.
+  const Secret refresh_token{body.at(grant.refresh_token_at).string().value_or("")};
   if (auto trouble = trouble_in(exchange, body)) {
     const bool has_code = !trouble->errcode.empty();
-    return has_code && may_be_success(exchange, body, grant) ? suggest_ok_code(*trouble, exchange, body) : *trouble;
+    if (has_code && may_be_success(exchange, body, grant)) trouble = suggest_ok_code(*trouble, exchange, body);
+    trouble->refresh_token = refresh_token;
+    return *trouble;
   }
 
   // The replies of WeChat and WeCom are known, so a strange one comes from something in between.
@@ -133,6 +138,7 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
   const auto malformed = [&](std::string_view flaw, std::string_view advice, Millis wait = {}) {
     return Trouble{.message = fmt::format("the reply of {} at {} {}: {}", exchange.provider.title, exchange.origin,
                                           flaw, is_known ? check_route : advice),
+                   .refresh_token = refresh_token,
                    .wait = is_known ? 0ms : wait};
   };
   if (body.is_null()) return malformed("is not JSON, is cut off, or is nested too deep", check_route);
@@ -148,8 +154,7 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
   const auto lifetime = read_lifetime(body.at(grant.expires_in_at), grant, now);
   if (const auto* flaw = std::get_if<LifetimeFlaw>(&lifetime))
     return malformed(flaw->flaw, flaw->advice, wait_for_config);
-  return Issued{Secret{std::move(token)}, std::get<Millis>(lifetime),
-                Secret{body.at(grant.refresh_token_at).string().value_or("")}};
+  return Issued{Secret{std::move(token)}, std::get<Millis>(lifetime), refresh_token};
 }
 
 Verdict read_probe(const Exchange& exchange, const Probe& probe) {

@@ -63,7 +63,13 @@ class Http::Client {
               fmt::format("{}: check {}", failure.what(), proxy_.empty() ? "the network and DNS" : "the proxy's name")};
     }
     handle_.set(CURLOPT_RESOLVE, hosts.get());
-    handle_.set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::max(deadline - real_system().now(), 1ms).count()));
+    const Millis time_left = std::max(deadline - real_system().now(), 1ms);
+    if (request.outlasts_pauses) {
+      handle_.set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(std::min(time_left, options_.timeout).count()));
+      transfer.limit_running_time(time_left);
+    } else {
+      handle_.set(CURLOPT_TIMEOUT_MS, static_cast<long>(time_left.count()));
+    }
     handle_.set(CURLOPT_FRESH_CONNECT, request.fresh_connection ? 1L : 0L);
     set_route();
 

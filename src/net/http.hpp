@@ -54,6 +54,8 @@ struct Request {
   bool repeatable = false;
   // The server may have closed an idle connection just now, and then nobody knows whether the request arrived.
   bool fresh_connection = false;
+  // Time in which this process is stopped does not count, so a reply that arrives meanwhile is still read.
+  bool outlasts_pauses = false;
 };
 
 struct Response {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 
 namespace wxtoken::net {
@@ -44,10 +45,18 @@ Transfer::Transfer(CurlHandle& handle, const Request& request) : handle_(handle)
   handle_.set(CURLOPT_WRITEDATA, this);
 }
 
+void Transfer::limit_running_time(Millis limit) {
+  time_left_ = limit;
+  counted_until_ = real_system().now();
+  handle_.set(CURLOPT_NOPROGRESS, 0L);
+  handle_.set(CURLOPT_XFERINFOFUNCTION, &count_time);
+  handle_.set(CURLOPT_XFERINFODATA, this);
+}
+
 CURLcode Transfer::perform() {
   const CURLcode code = curl().curl_easy_perform(handle_.get());
   if (failure_) std::rethrow_exception(failure_);
-  return code;
+  return code != CURLE_OK && time_left_ <= 0ms ? CURLE_OPERATION_TIMEDOUT : code;
 }
 
 Response Transfer::take_response() {
@@ -127,6 +136,16 @@ std::size_t Transfer::guarded(std::size_t on_failure, const Work& work) {
     failure_ = std::current_exception();
     return on_failure;
   }
+}
+
+// libcurl calls this at least once a second, so a longer gap was a pause.
+int Transfer::count_time(void* self, curl_off_t /*to_receive*/, curl_off_t /*received*/, curl_off_t /*to_send*/,
+                         curl_off_t /*sent*/) {
+  auto& transfer = *static_cast<Transfer*>(self);
+  const LocalTime now = real_system().now();
+  const Millis gap = now - std::exchange(transfer.counted_until_, now);
+  if (gap < 2s) transfer.time_left_ -= gap;
+  return transfer.time_left_ > 0ms ? 0 : 1;
 }
 
 int Transfer::before_sending(void* self, char* /*ip*/, char* /*local_ip*/, int /*port*/, int /*local_port*/) {

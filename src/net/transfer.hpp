@@ -16,6 +16,9 @@ class Transfer {
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
 
+  // Ends it, as a timeout, once this process has run for that long.
+  void limit_running_time(Millis limit);
+
   // Throws what a Spool of the request throws.
   CURLcode perform();
 
@@ -37,6 +40,7 @@ class Transfer {
   void note_header(std::string_view line);
 
   // libcurl's callbacks.
+  static int count_time(void* self, curl_off_t, curl_off_t, curl_off_t, curl_off_t);
   static int before_sending(void* self, char* ip, char* local_ip, int port, int local_port);
   static std::size_t read(char* buffer, std::size_t one, std::size_t size, void* reader);
   static int seek(void* reader, curl_off_t offset, int origin);
@@ -54,6 +58,8 @@ class Transfer {
   Response response_;
   std::size_t received_ = 0;
   bool sent_ = false;
+  Millis time_left_ = Millis::max();
+  LocalTime counted_until_;
   std::exception_ptr failure_;
 };
 

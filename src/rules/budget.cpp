@@ -41,7 +41,7 @@ std::optional<Error> over_budget(const Record& record, const Rules& rules, const
                  "run `wxtoken refresh --force`");
   }
   const std::int64_t excess = spending.debt + one_request - (budget_depth * one_request);
-  if (!need.replaces(rules) || excess <= 0) return std::nullopt;
+  if (!need.is_risky(rules) || excess <= 0) return std::nullopt;
   return Error(
       Exit::unavailable,
       fmt::format("the token was replaced too often, so wxtoken's budget (its own limit, which protects the quota) is "
@@ -53,7 +53,7 @@ Spending charged(const Record& record, const Rules& rules, const Need& need, Sto
   Spending spending = current(record, now);
   ++spending.fetches;
   if (need.forced) ++spending.forced;
-  if (need.replaces(rules)) spending.debt = std::min(spending.debt + one_request, budget_depth * one_request);
+  if (need.is_risky(rules)) spending.debt = std::min(spending.debt + one_request, budget_depth * one_request);
   return spending;
 }
 

@@ -7,6 +7,7 @@
 #include "rules/explain.hpp"
 #include "rules/life.hpp"
 #include "rules/need.hpp"
+#include "rules/refresh_token.hpp"
 
 namespace wxtoken::rules {
 namespace {
@@ -75,7 +76,14 @@ class Decider {
   [[nodiscard]] Decision renewal_of_tick() const {
     std::optional<Need> need = need_of_tick(record_, rules_, request_, now_);
     if (need && !may_send(*need)) need.reset();
+    if (rules_.consumes_input && request_.permission == Permission::all && !request_.fetch_error) {
+      if (auto error = lack_of_grant(record_.refresh)) return {refuse, need, std::move(error)};
+      // The wait is brief, and the token lasts meanwhile.
+      const std::optional<Hold> hold = need ? hold_on_refresh_token(*need) : std::nullopt;
+      if (hold && hold->until && serves(record_, *hold->until)) return {serve, need, hold->error};
+    }
     if (!need) {
+      if (request_.fetch_error) return refusal(*request_.fetch_error);
       const Failure* failure = request_.eager ? nullptr : standing_failure(record_, request_.caller, now_);
       if (failure != nullptr) return refusal(error_of(*failure, request_.caller, now_));
     } else if (request_.renewal == Renewal::paused) {
@@ -93,7 +101,7 @@ class Decider {
   [[nodiscard]] bool was_probed() const { return !record_.value.empty() && request_.probed == record_.value; }
   [[nodiscard]] bool is_alive() const { return was_probed() && request_.probe.liveness == issuer::Liveness::alive; }
   [[nodiscard]] bool may_send(const Need& need) const {
-    return request_.permission == Permission::all || !need.replaces(rules_);
+    return request_.permission == Permission::all || !need.is_risky(rules_);
   }
 
   // The next step toward a fetch. A reader is refused with no obstacle, since it is not expected to fetch.
@@ -109,10 +117,12 @@ class Decider {
                              : Decision{refuse, need, out_of_time("waiting for " + request_.holder)};
     }
 
-    const StoreTime ready = std::max(ready_at(record_, request_.caller, need), now_);
-    std::optional<Error> obstacle = obstacle_to(need);
+    const std::optional<Hold> hold = hold_on_refresh_token(need);
+    const StoreTime ready =
+        std::max({ready_at(record_, request_.caller, need), hold ? hold->until.value_or(now_) : now_, now_});
+    std::optional<Error> obstacle = hold && !hold->until ? hold->error : obstacle_to(need);
     if (!obstacle && ready - now_ + rules_.request_timeout > time_left) {
-      obstacle = out_of_time("before the issuer could be asked again");
+      obstacle = hold ? hold->error : out_of_time("before the issuer could be asked again");
     }
     if (!obstacle && ready > now_) return {.action = wait, .need = need, .until = ready};
     if (!obstacle) obstacle = over_budget(record_, rules_, need, now_);
@@ -122,8 +132,15 @@ class Decider {
     return {refuse, need, obstacle};
   }
 
+  [[nodiscard]] std::optional<Hold> hold_on_refresh_token(const Need& need) const {
+    if (!rules_.consumes_input || !may_send(need)) return std::nullopt;
+    return hold_on(record_.refresh, record_, rules_, need.manual ? request_.caller.host : "", now_);
+  }
+
   [[nodiscard]] std::optional<Error> obstacle_to(const Need& need) const {
     if (!may_send(need)) {
+      if (rules_.consumes_input)
+        return Error(Exit::unavailable, "another host may use the refresh token too: it waits until Redis is back");
       return Error(Exit::unavailable,
                    "a fetch could kill the token that other hosts use: it waits until Redis is back");
     }

@@ -4,6 +4,7 @@
 
 #include "rules/backoff.hpp"
 #include "rules/life.hpp"
+#include "rules/refresh_token.hpp"
 
 namespace wxtoken::rules {
 
@@ -43,6 +44,7 @@ Error nothing_to_give(const Record& record, const Rules& rules, const Request& r
                                    ", and this user cannot write that down: pipe `wxtoken get` into `wxtoken get "
                                    "--rejected -` on a host that has the secret"};
   }
+  if (!record.refresh.refusal.empty()) return lack_of_grant(record.refresh).value();
   if (const Failure* failure = latest_failure(record, now)) {
     return {Exit::unavailable,
             fmt::format("{}; the last fetch, on {}, failed: {}", cause, failure->caller.host, failure->message)};

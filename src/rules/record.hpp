@@ -92,6 +92,18 @@ struct OutputFailure {
   }
 };
 
+// What everyone may know of the refresh token that the next request would consume.
+struct RefreshState {
+  std::int64_t grant = 0;  // changes with each `authorize`; 0 before the first
+  std::string refusal;     // of the issuer, which is final
+  std::string rotated_by;
+  StoreTime used_at;        // if it may have been used, and no reply is known
+  StoreTime awaited_until;  // the reply, by its sender
+  StoreTime held_until;     // for hosts that may have a newer one
+
+  bool operator==(const RefreshState&) const = default;
+};
+
 // All that the fleet knows about one token or ticket.
 struct Record {
   static constexpr std::string_view kind = "token";
@@ -123,6 +135,9 @@ struct Record {
   std::string request;       // the digest of the request that this record is for, if the config spells one out
   std::string claimed_by;    // the app that wrote that
   bool is_apart = false;     // it has keys of its own, since another app has claimed the usual ones
+
+  RefreshState refresh;
+  std::int64_t issued_under = 0;  // the grant that the token is from
 
   // Only in a local copy.
   std::string copy_of;  // digest of the record in Redis
@@ -169,6 +184,13 @@ struct Record {
     field("request", self.request);
     field("claimed_by", self.claimed_by);
     field("is_apart", self.is_apart);
+    field("refresh_grant", self.refresh.grant);
+    field("refresh_refusal", self.refresh.refusal);
+    field("refresh_rotated_by", self.refresh.rotated_by);
+    field("refresh_used_at", self.refresh.used_at);
+    field("refresh_awaited_until", self.refresh.awaited_until);
+    field("refresh_held_until", self.refresh.held_until);
+    field("issued_under", self.issued_under);
     field("copy_of", self.copy_of);
     field("copied_at", self.copied_at);
     field("copy_offset", self.copy_offset);

@@ -22,6 +22,8 @@ struct Rules {
   bool can_force = false;
   bool has_probe = false;
   Millis probe_every = 1min;
+  bool consumes_input = false;  // each request spends a refresh token
+  Millis retry_within{};        // how long the issuer accepts a used one again
   bool trust_copy = false;
   Millis request_timeout{};
   std::string request;   // a digest, if the config spells out the token request
@@ -45,6 +47,8 @@ struct Need {
   StoreTime heed_from;      // failures older than this do not hold it back
 
   [[nodiscard]] bool replaces(const Rules& rules) const { return forced || rules.refetch == Refetch::replaces; }
+  // Whether the request can do harm, so that it is rationed, and never sent by a host that is cut off.
+  [[nodiscard]] bool is_risky(const Rules& rules) const { return replaces(rules) || rules.consumes_input; }
 };
 
 }  // namespace wxtoken::rules

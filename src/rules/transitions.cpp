@@ -58,6 +58,7 @@ Record accepted(Record record, const Rules& rules, const Attempt& attempt, const
     record.ends_by = claimed_end + attempt.took;
   }
   record.asked_at = attempt.start;
+  record.issued_under = attempt.before.refresh.grant;
   record.renew_every = rules.renew_every.value_or(0ms);
   if (attempt.need.rechecks) record.rechecked_at = attempt.start;
   record.failures = failures_after_success(record, attempt.caller.host, now);

@@ -12,12 +12,13 @@
 #include "rules/check.hpp"
 #include "rules/explain.hpp"
 #include "rules/life.hpp"
+#include "rules/refresh_token.hpp"
 #include "status/secret_access.hpp"
 
 namespace wxtoken::status {
 namespace {
 
-// What is wrong round a token that is renewed in time.
+// What else is wrong with a token that is renewed in time.
 std::optional<Diagnosis> side_trouble(const token::Seen& seen) {
   for (const rules::OutputFailure& failure : seen.record.output_failures) {
     if (is_current(failure, seen.now()))
@@ -39,6 +40,15 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
   const auto warning = [](Part part, std::string problem) {
     return Diagnosis{Health::warning, part, std::move(problem)};
   };
+  if (!record.refresh.refusal.empty() || (rules.consumes_input && record.refresh.grant == 0 && record.value.empty())) {
+    return Diagnosis{Health::critical, Part::issuer, lack_of_grant(record.refresh).value().what()};
+  }
+  if (record.refresh.used_at != StoreTime{} && seen.now() >= record.refresh.awaited_until &&
+      serves(record, seen.now())) {
+    return warning(Part::issuer,
+                   "the reply to the refresh token was lost; it is tried again when that can do no harm, at the latest "
+                   "when the access token ends");
+  }
   if (const rules::Failure* failure = latest_failure(record, seen.now())) {
     return warning(failure->part, "the last fetch failed");
   }
@@ -153,7 +163,7 @@ Diagnosis assess(const token::CredentialState& state, bool is_copy) {
   if (serves(record, seen.now())) return diagnosis;
   // `get` may yet succeed where it can ask the probe.
   const bool may_work = credential.rules.has_probe && is_in_doubt(record, seen.now());
-  diagnosis.health = may_work ? Health::warning : Health::critical;
+  diagnosis.health = std::max(diagnosis.health, may_work ? Health::warning : Health::critical);
   diagnosis.problem = fmt::format("{}; {}", shortfall(record, credential.rules, seen.now()), diagnosis.problem);
   return diagnosis;
 }

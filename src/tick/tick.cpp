@@ -89,6 +89,8 @@ class Tick {
   bool settle_if_idle(const token::CredentialState& state, token::LocalCopy* copy) {
     const rules::Rules& rules = state.credential->rules;
     const auto& [record, at] = state.seen;
+    // Only a visit keeps this host's disk and the store up to date with each other.
+    if (rules.consumes_input && state.credential->renewed_here) return false;
     const auto is_current = [&](const token::OutputState& output) { return !needs_work(output, state.seen, rules); };
     if (!first_step(connections_, state, request_).is_idle() || !std::ranges::all_of(state.outputs, is_current))
       return false;

@@ -25,6 +25,7 @@ struct Credential {
   std::string merchant;  // that APPID, or empty
   std::string kind;      // "access_token" or "jsapi"
   store::CredentialKeys keys;
+  std::string refresh_token_key;  // if its request consumes one
   rules::Rules rules;
 
   const issuer::Account* account = nullptr;

@@ -2,6 +2,7 @@
 
 #include "token/fetch.hpp"
 #include "token/probe.hpp"
+#include "token/refresh_token.hpp"
 #include "token/request_lock.hpp"
 #include "token/source.hpp"
 
@@ -20,6 +21,7 @@ class Executor {
         lock_(context.connections, records_, context.credential, records_.keys().renewal, "renewal") {}
 
   Decision run() {
+    sync();
     while (true) {
       request_.time_left = context_.time_left();
       request_.fetches = context_.connections.process().fetches.of(context_.credential);
@@ -38,7 +40,11 @@ class Executor {
           break;
         case Action::fetch:
           request_.fetch_error = error_from([&] { fetch_under_lock(decision); });
-          if (request_.fetch_error) look();
+          if (request_.fetch_error) {
+            look();
+          } else {
+            sync();
+          }
           break;
         case Action::probe:
           request_.probed = seen.record.value;
@@ -49,6 +55,11 @@ class Executor {
   }
 
  private:
+  void sync() {
+    if (!context_.rules().consumes_input || request_.permission != rules::Permission::all) return;
+    request_.fetch_error = error_from([&] { sync_refresh_token(context_); });
+  }
+
   void look() {
     lock_.look();
     note_renewal(request_, lock_.seen());
@@ -64,9 +75,9 @@ class Executor {
     FetchResult result;
     try {
       context_.issuer.prepare();
-      result = fetch(
-          context_, {decision.need.value(), request_.caller, parent_value_, lock_.seen(),
-                     context_.deadline - decision.kept_back - context_.rules().request_timeout, !parent_was_reported_});
+      result = fetch(context_, {decision.need.value(), request_.caller, parent_value_, lock_.seen(),
+                                context_.deadline - decision.kept_back - context_.rules().request_timeout,
+                                !parent_was_reported_, /*is_waited_for=*/request_.purpose == rules::Purpose::get});
     } catch (const Error&) {
       lock_.release();
       throw;

@@ -1,6 +1,8 @@
 #include "token/fetch.hpp"
 
 #include "rules/backoff.hpp"
+#include "rules/refresh_token.hpp"
+#include "token/refresh_token.hpp"
 
 namespace wxtoken::token {
 namespace {
@@ -64,17 +66,26 @@ class Fetch {
     if (lease_left < timeout / 2) return std::nullopt;
 
     context_.log.step("fetch", {{"reason", terms_.need.reason}});
+    issuer::FetchOptions options{.forced = terms_.need.forced,
+                                 .endpoint = next_endpoint(attempt_.before, terms_.caller, terms_.need),
+                                 .timeout = std::min(timeout, lease_left),
+                                 .access_token = terms_.parent_value};
+    std::optional<issuer::Fetched> outcome;
+    if (context_.rules().consumes_input) {
+      // This reply cannot be asked for again, so it is worth a long wait.
+      options.timeout =
+          std::max(terms_.is_waited_for ? context_.time_left() - time_to_wind_up : rules::reply_wait, timeout);
+      outcome = spend_refresh_token(context_, options, terms_.need.manual);
+    } else {
+      outcome = context_.issuer.fetch(options);
+    }
+    if (!outcome) return std::nullopt;
     context_.connections.process().fetches.add(context_.credential, 1);
-    issuer::Fetched outcome =
-        context_.issuer.fetch({.forced = terms_.need.forced,
-                               .endpoint = next_endpoint(attempt_.before, terms_.caller, terms_.need),
-                               .timeout = std::min(timeout, lease_left),
-                               .access_token = terms_.parent_value});
     // After a pause, nobody knows from when the lifetime counts. A harmless request can simply be sent again.
-    if (!replacing_ && context_.system().now() > lease_end_) return std::nullopt;
+    if (!terms_.need.is_risky(context_.rules()) && context_.system().now() > lease_end_) return std::nullopt;
 
     // Storing it would call for the next fetch at once.
-    const auto* issued = std::get_if<issuer::Issued>(&outcome);
+    const auto* issued = std::get_if<issuer::Issued>(&*outcome);
     if (issued != nullptr && issued->token != attempt_.before.value &&
         started_ + issued->lifetime <= context_.system().now()) {
       return issuer::Trouble{.message = "the token expired before it arrived: check the issuer's lifetime"};
@@ -88,7 +99,9 @@ class Fetch {
     const bool lost_reply = may_have_replaced && trouble != nullptr;
     const LocalTime next_start =
         context_.system().now() + (lost_reply ? context_.rules().request_timeout : rules::between_attempts);
-    const bool last_chance = !terms_.may_retry || next_start > terms_.last_start;
+    const bool was_last_try = attempt_.before.refresh.used_at != StoreTime{} &&
+                              attempt_.start > attempt_.before.refresh.used_at + context_.rules().retry_within;
+    const bool last_chance = !terms_.may_retry || was_last_try || next_start > terms_.last_start;
     const Seen before = records_.seen();
     const auto change = [&](const Record& record, StoreTime now) -> std::optional<Record> {
       return concluded(record, context_.rules(), attempt_, outcome, last_chance, now);

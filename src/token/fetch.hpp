@@ -15,6 +15,7 @@ struct FetchTerms {
   store::Seen<lock::Lease> lease;  // under which it is sent
   LocalTime last_start;            // after which the command could not begin another
   bool may_retry = true;
+  bool is_waited_for = false;  // by the caller of `get`
 };
 
 struct FetchResult {

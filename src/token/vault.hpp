@@ -64,13 +64,17 @@ class Vault {
   // The same with a change that all hosts must agree on: it is made in the store, and a replica confirms it.
   template <class Change>
   Record update(const Change& change) const {
-    if (!shared_) return update_file(change);
+    return revise([&](const Record& known, const Record&, StoreTime) { return change(known).value_or(known); }, {});
+  }
+
+  // The same with `change(known, stored, now)`, which also sees what the store alone holds, and its clock. `now` stands
+  // in for that where the file is all there is.
+  template <class Change>
+  Record revise(const Change& change, StoreTime now) const {
+    if (!shared_) return update_file([&](const Record& record) { return std::optional{change(record, record, now)}; });
     const Record on_disk = read_file();
     auto seen = shared_->read();
-    write(*shared_, seen, [&](const Record& stored) {
-      Record known = merged(stored, on_disk);
-      return change(std::as_const(known)).value_or(known);
-    });
+    write(*shared_, seen, [&](const Record& stored) { return change(merged(stored, on_disk), stored, seen.now()); });
     return update_file([&](const Record& record) { return std::optional{merged(record, seen.record)}; });
   }
 

@@ -18,6 +18,7 @@ test::Grant Authority::grant(bool forced) {
     case Provider::wecom:
       return model_.wecom(credentials);
     case Provider::oauth2:
+    case Provider::rotating:
       return model_.oauth2(credentials);
     case Provider::classic:
       return model_.classic(credentials);
@@ -70,7 +71,7 @@ issuer::Liveness Authority::probe(const std::string& token) {
 }
 
 void Authority::serve_outsider() {
-  if (provider_ == Provider::wecom || provider_ == Provider::oauth2) return;
+  if (provider_ == Provider::wecom || provider_ == Provider::oauth2 || provider_ == Provider::rotating) return;
   serve(post({.sender = Request::Sender::outsider, .forced = provider_ == Provider::stable}));
 }
 

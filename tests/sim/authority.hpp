@@ -20,9 +20,11 @@ struct Request {
   Sender sender = Sender::automatic;
   bool forced = false;
   bool replacing = false;
-  std::string known;            // the record that its sender went by
-  Millis decided_at{};          // when it read that
-  Millis announced_at{};        // when it last read or wrote the record before sending
+  std::string known;      // the record that its sender went by
+  Millis decided_at{};    // when it read that
+  Millis announced_at{};  // when it last read or wrote the record before sending
+  std::string refresh_token;
+  bool had_access_token = false;
   bool issued_nothing = false;  // and its sender was told so
   bool unnoted = false;        // its sender was killed or paused, or keeps no copy, so its host may not have counted it
   bool overtaken = false;      // it reached the issuer after one that was decided on later

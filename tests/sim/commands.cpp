@@ -6,6 +6,7 @@
 #include "sim/referee.hpp"
 #include "tick/force.hpp"
 #include "tick/tick.hpp"
+#include "token/refresh_token.hpp"
 
 namespace wxtoken::sim {
 namespace {
@@ -83,10 +84,12 @@ Outcome get_ticket(World& world, Host& host) {
 
 Outcome refresh(World& world, Host& host, bool eager) {
   const token::Catalog catalog = world.catalog(world.has_secret(host));
-  const auto body = [&](Process&, Connections& connections, Outcome& outcome) {
+  const auto body = [&](Process& process, Connections& connections, Outcome& outcome) {
+    const Millis began = world.now();
     tick::run(connections, catalog, eager,
               {.failed = [&](const Error& error) { outcome.error += error.what(); },
                .progressed = [](std::size_t, std::size_t) {}});
+    if (!process.killed() && outcome.error.empty()) world.rotation.ticks.push_back({host.name, began, world.now()});
   };
   // It may stay for the end of each credential, and work on it a second time.
   return in_process(world, host, "run: refresh", std::ssize(catalog) * (65s + 2 * world.setup.rules.time_limit()),
@@ -99,6 +102,14 @@ Outcome force(World& world, Host& host) {
   };
   return in_process(world, host, "run: refresh --force", world.setup.rules.time_limit(), body,
                     Sender::operator_by_force);
+}
+
+Outcome authorize(World& world, Host& host) {
+  const auto body = [&](Process&, Connections& connections, Outcome&) {
+    token::authorize(connections, *world.catalog(/*has_secret=*/true).front(), Secret{world.rotation.authorize()},
+                     host.epoch + world.now());
+  };
+  return in_process(world, host, "run: authorize", 0ms, body);
 }
 
 Outcome run_job(World& world, Host& host, Millis wait, Millis work) {

@@ -20,6 +20,8 @@ Outcome get_ticket(World& world, Host& host);
 /// One tick, which stays for the token's end if it has to.
 Outcome refresh(World& world, Host& host, bool eager = false);
 Outcome force(World& world, Host& host);
+/// With the first refresh token of a new grant.
+Outcome authorize(World& world, Host& host);
 
 /// `lock --wait WAIT -- CMD`, where CMD runs for `work`.
 Outcome run_job(World& world, Host& host, Millis wait, Millis work);

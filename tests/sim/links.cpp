@@ -39,14 +39,32 @@ Snapshot traced_swap(World& world, std::string_view who, store::Store& store, co
   return after;
 }
 
+std::optional<std::string> spend(World& world, std::string_view who, const Request& request) {
+  const Rotation::Use use{request.announced_at, request.had_access_token};
+  const bool was_revoked = world.rotation.is_revoked();
+  std::optional<std::string> successor = world.rotation.spend(request.refresh_token, use);
+  if (successor) world.event(who, "refresh token: rotated");
+  if (!was_revoked && world.rotation.is_revoked()) check_lost_grant(world, who, request.refresh_token, use);
+  return successor;
+}
+
 issuer::Fetched answer(World& world, std::string_view who, Request& request) {
   const bool errs = world.dice.per_mille(world.faults.issuer_error);
   if (errs && world.dice.one_in(3)) {
     world.event(who, "fault: the issuer refused a host");
     return issuer::Trouble{.message = "errcode 40164", .refusal = true, .nothing_issued = true};
   }
+  std::optional<std::string> successor = "";
+  if (world.setup.rules.consumes_input) successor = spend(world, who, request);
+  if (!successor)
+    return issuer::Trouble{.message = "invalid_grant",
+                           .cause = "invalid_grant",
+                           .errcode = "invalid_grant",
+                           .refusal = true,
+                           .nothing_issued = true};
   issuer::Fetched outcome = world.authority.serve(request);
-  if (const auto* issued = std::get_if<issuer::Issued>(&outcome)) {
+  if (auto* issued = std::get_if<issuer::Issued>(&outcome)) {
+    issued->refresh_token = Secret{*successor};
     world.note(who, "is issued {} for {}s", issued->token.reveal(), whole_seconds(issued->lifetime));
   }
   if (!errs) return outcome;
@@ -107,6 +125,7 @@ Snapshot RedisLink::swap(const std::string& key, const std::optional<std::string
     process_.sleep(redis_timeout);
     throw Error(Exit::unavailable, "no replica confirmed a write");
   }
+  if (key == refresh_token_key) dealings.refresh_token_written_at = reply.served_at;
   if (key == world_.token_keys.renewal.lease) dealings.shared.locked_at = reply.served_at;
   if (is_record(key) && reply.snapshot.value == value) {
     if (Request* request = std::exchange(dealings.to_report, nullptr)) request->reported_at = dealings.shared.at;
@@ -148,8 +167,13 @@ Snapshot DiskLink::read(const std::string& key) {
 
 Snapshot DiskLink::swap(const std::string& key, const std::optional<std::string>& expected, const std::string& value,
                         Millis keep, Durability /*durability*/) {
-  return access(key,
-                [&] { return traced_swap(world_, process_.name, process_.host.disk, key, expected, value, keep); });
+  Snapshot after =
+      access(key, [&] { return traced_swap(world_, process_.name, process_.host.disk, key, expected, value, keep); });
+  if (key == refresh_token_key && after.value == value) {
+    const std::string token = Json::parse(value).value_or(Json{})["value"].string().value_or("");
+    world_.rotation.on_disk[token].emplace(process_.host.name, world_.now());
+  }
+  return after;
 }
 
 Delivery IssuerLink::send(Millis timeout, const std::function<void()>& serve) {
@@ -180,6 +204,13 @@ issuer::Fetched IssuerLink::fetch(const issuer::FetchOptions& options) {
                              .known = basis.record,
                              .decided_at = basis.locked_at,
                              .announced_at = basis.at});
+  if (world_.setup.rules.consumes_input) {
+    const Json record = Json::parse(basis.record).value_or(Json{});
+    request.refresh_token = options.input.reveal();
+    request.announced_at = dealings.refresh_token_written_at;
+    request.had_access_token = world_.authority.works(record["value"].string().value_or("")) &&
+                               record["expires_at"].integer() > (dealings.store_clock + 2s).time_since_epoch().count();
+  }
   world_.event(process_.name, request.replacing ? "fetch: replacing" : "fetch: harmless");
 
   if (++dealings.fetches > 4) world_.violation(process_.name, broken::fetch_limit, "its fifth");

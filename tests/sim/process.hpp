@@ -20,6 +20,7 @@ struct Dealings {
   bool breaks_in = false;     // it is `unlock --force`
   bool publishing = false;    // it has its token, and what it reads now is for the published key
   StoreTime store_clock;      // at the last sighting in Redis
+  Millis refresh_token_written_at{};
   int fetches = 0;
   std::vector<Request*> requests;
   bool probed_alive = false;

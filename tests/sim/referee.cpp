@@ -136,6 +136,27 @@ void check_publishing(World& world, std::string_view who, const std::optional<st
   world.violation(who, broken::older_published, fmt::format("{} over {}", value, *expected));
 }
 
+void check_lost_grant(World& world, std::string_view who, const std::string& token, const Rotation::Use& second) {
+  const auto& [first, successor] = world.rotation.first_use_of(token);
+  // The first to arrive need not be the first that was sent.
+  const auto [earlier, later] =
+      std::minmax(first, second, [](const auto& a, const auto& b) { return a.announced_at < b.announced_at; });
+  const bool store_forgot = world.redis.amnesias(earlier.announced_at, later.announced_at) > 0;
+  if (later.had_access_token && !store_forgot)
+    return world.violation(who, broken::lost_grant, "its access token still worked");
+
+  bool reached_a_disk = false;
+  for (const auto& [host, saved_at] : world.rotation.on_disk[successor]) {
+    reached_a_disk = reached_a_disk || saved_at < later.announced_at;
+    for (const Rotation::Tick& tick : world.rotation.ticks) {
+      if (tick.host != host || tick.began < saved_at || tick.ended >= later.announced_at) continue;
+      if (world.redis.amnesias(tick.began, later.announced_at) == 0)
+        return world.violation(who, broken::lost_grant, host + " had delivered the next token");
+    }
+  }
+  world.excuse(who, reached_a_disk ? excuse::reply_stranded : excuse::reply_lost);
+}
+
 void check_budget(World& world) {
   constexpr std::int64_t depth = 10;
   const Millis regain = std::min<Millis>(10min, Millis{world.setup.issuer.lifetime} / 8);
@@ -186,6 +207,7 @@ void check_tenure(World& world) {
 
 void check_running_time(Process& process, Millis limit) {
   constexpr Millis last_calls = 12s;
+  if (process.world.setup.rules.consumes_input) limit += 60s;
   if (process.running_time() <= limit + last_calls) return;
   process.world.violation(process.name, broken::hang, "it ran for " + stamp(process.running_time()));
 }

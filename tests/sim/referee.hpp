@@ -16,6 +16,9 @@ void check_printed_ticket(Process& process, const token::Token& ticket, Millis a
 void check_publishing(World& world, std::string_view who, const std::optional<std::string>& expected,
                       const std::string& value);
 
+/// For the second use of a refresh token, which has just revoked the grant.
+void check_lost_grant(World& world, std::string_view who, const std::string& token, const Rotation::Use& second);
+
 /// Once the run is over: in no stretch of it were more replacing requests sent than the bucket allows.
 void check_budget(World& world);
 

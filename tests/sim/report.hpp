@@ -17,6 +17,7 @@ constexpr std::string_view older_published = "an older token was published over 
 constexpr std::string_view fetch_limit = "one command fetched more than four times";
 constexpr std::string_view from_the_future = "a record from the future was believed";
 constexpr std::string_view outlived_tick = "a dead token outlived a tick";
+constexpr std::string_view lost_grant = "a grant was lost needlessly";
 constexpr std::string_view budget = "the budget was exceeded";
 constexpr std::string_view two_holders = "a lock had two live holders";
 constexpr std::string_view fence = "a fencing number did not rise";
@@ -38,6 +39,9 @@ constexpr std::string_view after_probe = "dead: just after a probe";
 constexpr std::string_view unknown_age = "expired: a WeCom token's age was unknown on first sight";
 constexpr std::string_view clock_step =
     "expired or dead: Redis's clock was set back by more than the record could show";
+constexpr std::string_view reply_lost = "grant lost: no disk got the reply";
+constexpr std::string_view reply_stranded =
+    "grant lost: no host that had the reply reached the store before the next request was due";
 constexpr std::string_view lock_lost = "two holders: a flush, or a failover that lost confirmed writes";
 constexpr std::string_view lock_broken = "two holders: unlock --force";
 constexpr std::string_view same_fence = "same fence: decided in one millisecond, and Redis lost the first grant";

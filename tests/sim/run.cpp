@@ -20,6 +20,7 @@ class Run {
       host.reads_replica = dice_.one_in(6);
     }
     world_.reader().may_write = dice_.one_in(2);
+    if (world_.setup.rules.consumes_input) expect_success([&] { return authorize(world_, world_.any_writer()); });
     world_.faults = random_faults(dice_);
 
     for (auto bursts = dice_.between(2, 4); bursts > 0; --bursts) {
@@ -33,6 +34,7 @@ class Run {
       scheduler_.sleep(time_to_next_burst());
     }
     stop_faults();
+    if (world_.setup.rules.consumes_input) mend_grant();
     check_recovery();
     if (world_.setup.rules.has_probe && world_.report.violations.empty()) check_revocation();
     check_budget(world_);
@@ -155,6 +157,20 @@ class Run {
     scheduler_.sleep(world_.redis.set_back_by() + time_to_next_check());
   }
 
+  // Once the access token has ended, the grant either works or says that it needs `authorize`.
+  void mend_grant() {
+    const auto tick_on_writers = [&] {
+      return refresh(world_, world_.hosts[0]).error + refresh(world_, world_.hosts[1]).error;
+    };
+    tick_on_writers();
+    scheduler_.sleep(world_.setup.issuer.lifetime + 10min);
+    const std::string errors = tick_on_writers();
+    if (!world_.rotation.is_revoked()) return;
+    if (!contains(errors, "wxtoken authorize"))
+      world_.violation("", broken::failure, "a lost grant is not reported: " + errors);
+    expect_success([&] { return authorize(world_, world_.any_writer()); });
+  }
+
   void check_recovery() {
     if (is_out_of_forces()) return world_.excuse("", excuse::out_of_forces);
     // The reader ticks first. What it alone has found out would otherwise be acted on one tick later.
@@ -233,8 +249,8 @@ class Run {
 
 }  // namespace
 
-Report run_seed(std::uint64_t seed, Sabotage sabotage, bool with_trace) {
-  World world(seed, random_setup, with_trace);
+Report run_seed(std::uint64_t seed, Sabotage sabotage, bool with_trace, std::optional<Provider> provider) {
+  World world(seed, [&](Dice& dice) { return random_setup(dice, provider); }, with_trace);
   world.setup.sabotage = sabotage;
   Run run(world);
   world.scheduler.start(0ms, [&] { run.play(); });
@@ -242,10 +258,10 @@ Report run_seed(std::uint64_t seed, Sabotage sabotage, bool with_trace) {
   return std::move(world.report);
 }
 
-Report run_seeds(std::uint64_t first, std::uint64_t count, Sabotage sabotage) {
+Report run_seeds(std::uint64_t first, std::uint64_t count, std::optional<Provider> provider) {
   Report sum;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const Report report = run_seed(seed, sabotage);
+    const Report report = run_seed(seed, Sabotage::none, /*with_trace=*/false, provider);
     for (const auto& [event, times] : report.events) sum.events[event] += times;
     for (const auto& [excuse, times] : report.excuses) sum.excuses[excuse] += times;
     if (report.violations.empty()) continue;

@@ -25,6 +25,10 @@ store::Snapshot Saboteur::swap(const std::string& key, const std::optional<std::
                                const std::string& value, Millis keep, store::Durability durability) {
   const Sabotage sabotage = world_.setup.sabotage;
   if (sabotage == Sabotage::confirmation) durability = store::Durability::relaxed;
+  if (sabotage == Sabotage::refresh_token && key == refresh_token_key && parsed(value)["uses"].integer() > 0) {
+    process_.dealings.refresh_token_written_at = world_.now();
+    return as_if_written(redis_.read(key), value);
+  }
   if (sabotage == Sabotage::none || !is_record(key)) return redis_.swap(key, expected, value, keep, durability);
 
   const bool new_attempt = attempt_in(value) != attempt_in(expected);

@@ -12,7 +12,8 @@ Setup usual_setup(Provider provider) {
   Setup setup{.provider = provider, .issuer = {.token_length = 6}, .rules = {.reask = 2min, .request_timeout = 5s}};
   rules::Rules& rules = setup.rules;
   if (provider == Provider::stable || provider == Provider::wecom) rules.refetch = Refetch::same;
-  if (provider == Provider::oauth2) rules.refetch = Refetch::adds;
+  if (provider == Provider::oauth2 || provider == Provider::rotating) rules.refetch = Refetch::adds;
+  rules.consumes_input = provider == Provider::rotating;
   if (provider == Provider::stable || provider == Provider::classic) rules.overlap = setup.issuer.overlap;
   if (provider == Provider::stable) rules.window = setup.issuer.window;
   if (provider == Provider::stable) {
@@ -20,15 +21,15 @@ Setup usual_setup(Provider provider) {
     rules.probe_every = 10min;
   }
   rules.can_force = provider == Provider::stable;
-  rules.has_probe = provider != Provider::oauth2 && provider != Provider::single_sign_on;
+  rules.has_probe = rules.refetch != Refetch::adds && provider != Provider::single_sign_on;
   return setup;
 }
 
-Setup random_setup(Dice& dice) {
+Setup random_setup(Dice& dice, std::optional<Provider> provider) {
   using enum Provider;
   using Repeat = test::IssuerRules::Repeat;
-  Setup setup =
-      usual_setup(dice.pick({stable, stable, wecom, wecom, oauth2, classic, classic, single_sign_on, single_sign_on}));
+  Setup setup = usual_setup(provider.value_or(
+      dice.pick({stable, stable, wecom, wecom, oauth2, rotating, classic, classic, single_sign_on, single_sign_on})));
   // Waiters poll, so a short timeout makes a run cheap.
   setup.rules.request_timeout = dice.pick({1s, 1s, 1s, 5s});
   setup.issuer.early_force_fails = dice.one_in(2);
@@ -36,7 +37,7 @@ Setup random_setup(Dice& dice) {
                                    Repeat::reports_remaining});
   if (setup.provider != stable && dice.one_in(2)) setup.issuer.lifetime = 10min;
   if (setup.provider == classic && dice.one_in(2)) setup.rules.overlap = setup.issuer.overlap = 20s;
-  setup.has_ticket = setup.provider != oauth2 && setup.provider != single_sign_on && dice.one_in(4);
+  setup.has_ticket = setup.rules.refetch != Refetch::adds && setup.provider != single_sign_on && dice.one_in(4);
   setup.returns_revoked = setup.provider == stable && dice.one_in(2);
   setup.publishes = dice.one_in(2);
   if (setup.provider == single_sign_on) {
@@ -47,7 +48,7 @@ Setup random_setup(Dice& dice) {
 }
 
 std::string describe(const Setup& setup) {
-  constexpr std::array providers{"stable_token", "WeCom", "OAuth2", "classic", "single sign-on"};
+  constexpr std::array providers{"stable_token", "WeCom", "OAuth2", "refresh tokens", "classic", "single sign-on"};
   const rules::Rules& rules = setup.rules;
   return fmt::format("{}: lifetime {}, overlap {}, timeout {}, {}{}",
                      providers.at(static_cast<std::size_t>(setup.provider)), format_duration(setup.issuer.lifetime),

@@ -13,6 +13,7 @@ enum class Provider {
   stable,          // `same`, with a renewal window and a forced call
   wecom,           // `same`, renewed only at its end
   oauth2,          // `adds`
+  rotating,        // `adds`, for a refresh token that works once
   classic,         // `replaces`
   single_sign_on,  // `replaces`, with no overlap
 };
@@ -20,10 +21,11 @@ enum class Provider {
 /// A safeguard that the hosts' Redis connections take out from under the product, to show that the checks notice.
 enum class Sabotage {
   none,
-  announcement,  // nobody else sees that a replacing request is about to be sent
-  late_report,   // nor that one was overtaken
-  budget,        // the record forgets what was spent
-  confirmation,  // no write waits for the replica
+  announcement,   // nobody else sees that a replacing request is about to be sent
+  late_report,    // nor that one was overtaken
+  budget,         // the record forgets what was spent
+  refresh_token,  // nobody else sees that a refresh token is about to be used
+  confirmation,   // no write waits for the replica
 };
 
 struct Setup {
@@ -38,7 +40,7 @@ struct Setup {
 
 /// The real service's numbers, and the default config.
 Setup usual_setup(Provider provider);
-Setup random_setup(Dice& dice);
+Setup random_setup(Dice& dice, std::optional<Provider> provider = std::nullopt);
 std::string describe(const Setup& setup);
 
 /// How often a message goes wrong, per mille.

@@ -29,8 +29,9 @@ TEST_CASE("No seed breaks a promise") {
   // Refusing everything would keep the promises too.
   CHECK(report.events["printed: from Redis"] > report.events["run: get"] / 2);
   CHECK(report.events["printed: from the copy"] > 0);
-  for (const char* event : {"printed: a ticket", "published: over another token", "recovery: the token was revoked",
-                            "fault: Redis evicted everything in mid-fetch", "fault: Redis's clock was set back"})
+  for (const char* event : {"printed: a ticket", "refresh token: rotated", "published: over another token",
+                            "recovery: the token was revoked", "fault: Redis evicted everything in mid-fetch",
+                            "fault: Redis's clock was set back"})
     CHECK_MESSAGE(report.events[event] > 0, std::string(event));
   CHECK(report.events["lock: held"] > report.events["run: lock"] / 3);
 }
@@ -54,6 +55,10 @@ TEST_CASE("Without the report of an overtaken request, a dead token is printed")
 
 TEST_CASE("Without a record of what was spent, the budget is exceeded") {
   CHECK(is_caught(Sabotage::budget, broken::budget));
+}
+
+TEST_CASE("Without the announcement of its use, a refresh token is used twice") {
+  CHECK(is_caught(Sabotage::refresh_token, broken::lost_grant));
 }
 
 TEST_CASE("Without waiting for the replica, a failover gives a lock two holders") {

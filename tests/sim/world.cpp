@@ -35,8 +35,12 @@ World::World(std::uint64_t seed, const std::function<Setup(Dice&)>& choose_setup
 }
 
 token::Catalog World::catalog(bool has_secret) const {
-  const auto token = std::make_shared<token::Credential>(token::Credential{
-      .name = "app", .keys = token_keys, .rules = setup.rules, .account = &account, .renewed_here = has_secret});
+  const auto token = std::make_shared<token::Credential>(token::Credential{.name = "app",
+                                                                           .keys = token_keys,
+                                                                           .refresh_token_key = refresh_token_key,
+                                                                           .rules = setup.rules,
+                                                                           .account = &account,
+                                                                           .renewed_here = has_secret});
   if (setup.publishes && has_secret) token->outputs.push_back(std::make_shared<sink::RedisKey>(target, account));
   if (!setup.has_ticket) return {token};
   const rules::Rules rules{.noun = "ticket",

@@ -7,11 +7,13 @@
 #include "sim/authority.hpp"
 #include "sim/redis.hpp"
 #include "sim/report.hpp"
+#include "sim/rotation.hpp"
 #include "sink/redis_key.hpp"
 #include "token/connections.hpp"
 
 namespace wxtoken::sim {
 
+constexpr const char* refresh_token_key = "refresh";
 constexpr const char* published_key = "published";
 
 /// One machine. Its clocks are off by up to hours, and its state directory outlives its processes.
@@ -76,6 +78,7 @@ struct World {
   issuer::Account account{.endpoints = {"issuer"}};
   sink::Target target{.pattern = published_key, .format = sink::find_format("raw")};
   Authority authority;
+  Rotation rotation;
   Redis redis;
   std::deque<Host> hosts;  // two that have the secret, then one that does not
   std::int64_t processes = 0;

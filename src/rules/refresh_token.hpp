@@ -1,0 +1,108 @@
+// The rules of a refresh token, as pure functions.
+//
+// Many issuers accept one once, and answer a second use by revoking the whole grant. So each use is announced before it
+// is sent, and a token that may have been used is not sent again while anything could still be lost by that.
+#pragma once
+
+#include "base/error.hpp"
+#include "issuer/issuer.hpp"
+#include "rules/record.hpp"
+#include "rules/rules.hpp"
+#include "store/store.hpp"
+
+namespace wxtoken::rules {
+
+// How long a tick waits for the reply.
+constexpr Millis reply_wait = 60s;
+
+// The newest refresh token of one grant that a store or a disk knows of.
+struct RefreshToken {
+  static constexpr std::string_view kind = "refresh_token";
+
+  // Of two tokens, the newer is the one that is higher in these three, in this order.
+  std::int64_t authorized_at = 0;
+  std::int64_t rotations = 0;
+  StoreTime asked_at;  // when the request that brought it was sent
+  Secret value;
+  std::string rotated_by;
+  Millis lifetime{};  // of the access token that came with it
+  std::string used;   // fingerprints of the first token of the grant, and of the last few
+
+  // It counts as used if it has had more uses than withdrawals. Both only rise, so a merge forgets neither.
+  std::int64_t uses = 0;
+  std::int64_t withdrawals = 0;  // of uses that are proven to have spent nothing
+  std::string attempt;           // the id of the last use
+  StoreTime used_at;             // first
+  StoreTime awaited_until;       // by the sender of the last use
+  std::string refusal;
+
+  // After a store has lost the token, some host's disk may have a newer one than the first that is put back.
+  std::string hosts;  // that have it on disk, one on a line
+  StoreTime held_until;
+  std::string checked_in;  // those that have been heard from since
+
+  std::int64_t disk_trials = 0;
+  Json unknown;
+
+  static void fields(auto& self, auto&& field) {
+    field("authorized_at", self.authorized_at);
+    field("rotations", self.rotations);
+    field("asked_at", self.asked_at);
+    field("value", self.value);
+    field("rotated_by", self.rotated_by);
+    field("lifetime", self.lifetime);
+    field("used", self.used);
+    field("uses", self.uses);
+    field("withdrawals", self.withdrawals);
+    field("attempt", self.attempt);
+    field("used_at", self.used_at);
+    field("awaited_until", self.awaited_until);
+    field("refusal", self.refusal);
+    field("hosts", self.hosts);
+    field("held_until", self.held_until);
+    field("checked_in", self.checked_in);
+    field("disk_trials", self.disk_trials);
+  }
+  [[nodiscard]] static Millis keep(StoreTime /*now*/) { return store::forever; }
+};
+
+// All that the two know together, in whichever order they come.
+RefreshToken merged(const RefreshToken& a, const RefreshToken& b);
+
+// With `value` as the first token of a new grant. Nothing if that is the current token. Throws Exit::usage if it is
+// known to have been used.
+std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& value, const std::string& host,
+                                       StoreTime now);
+
+// `known` as `host` puts it into a store that holds `stored`.
+RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now);
+
+// With a use announced whose sender waits for `wait`.
+RefreshToken announced(RefreshToken token, const std::string& attempt, Millis wait, StoreTime now);
+
+// As if the last use had not been announced.
+RefreshToken withdrawn(RefreshToken token);
+
+// With the outcome of the last use, which was sent at `sent_at`.
+RefreshToken concluded(RefreshToken token, const issuer::Fetched& outcome, const std::string& host, StoreTime sent_at);
+
+// What everyone may know of it.
+RefreshState state_of(const RefreshToken& token);
+
+// The access token's record with that. Nothing if it has it already.
+std::optional<Record> with_refresh_state(Record record, const RefreshState& state);
+
+// The error of a grant that only `wxtoken authorize` can mend.
+std::optional<Error> lack_of_grant(const RefreshState& state);
+
+// Why the refresh token may not be sent now.
+struct Hold {
+  Error error;
+  std::optional<StoreTime> until;  // if it is only a matter of waiting briefly
+};
+
+// `forcing_host` is empty unless this is `refresh --force`.
+std::optional<Hold> hold_on(const RefreshState& state, const Record& record, const Rules& rules,
+                            const std::string& forcing_host, StoreTime now);
+
+}  // namespace wxtoken::rules

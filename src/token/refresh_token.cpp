@@ -1,0 +1,115 @@
+#include "token/refresh_token.hpp"
+
+#include <fmt/core.h>
+
+#include "rules/refresh_token.hpp"
+#include "token/fetch.hpp"
+#include "token/vault.hpp"
+
+namespace wxtoken::token {
+namespace {
+
+using rules::RefreshToken;
+using Change = std::optional<RefreshToken>;
+
+Vault<RefreshToken> vault_of(const Context& context) {
+  return {context.connections, context.records.store(), context.credential.refresh_token_key};
+}
+
+// Nothing if it may not be used now.
+Change announce(const Context& context, const std::string& attempt, Millis wait, bool is_forced) {
+  const Vault<RefreshToken> vault = vault_of(context);
+  const std::string& host = context.connections.process().host;
+  // A reply that the disk could not take might be lost.
+  vault.update_file([](RefreshToken token) {
+    ++token.disk_trials;
+    return Change{token};
+  });
+  try {
+    RefreshToken token = vault.revise(
+        [&](const RefreshToken& known, const RefreshToken& stored, StoreTime now) {
+          RefreshToken next = checked_in(known, stored, host, now);
+          const bool may_send = next.attempt != attempt && !hold_on(state_of(next), context.records.seen().record,
+                                                                    context.rules(), is_forced ? host : "", now);
+          return may_send ? announced(std::move(next), attempt, wait, now) : next;
+        },
+        context.records.now());
+    return token.attempt == attempt ? Change{std::move(token)} : std::nullopt;
+  } catch (const Error&) {
+    // The announcement may stand, although no replica or no disk has it.
+    best_effort([&] {
+      if (const RefreshToken token = vault.read(); token.attempt == attempt) vault.add(withdrawn(token));
+    });
+    throw;
+  }
+}
+
+// The disk comes first. If that has it, a later tick can take it to the store.
+void save(const Context& context, const RefreshToken& news) {
+  const Vault<RefreshToken> vault = vault_of(context);
+  const LocalTime deadline = context.system().now() + rules::reply_wait;
+  while (true) {
+    const bool on_disk =
+        best_effort([&] { vault.update_file([&](const RefreshToken& token) { return Change{merged(token, news)}; }); });
+    if (best_effort([&] { vault.add(news); }) || on_disk || context.system().now() >= deadline) return;
+    context.system().sleep(200ms);
+  }
+}
+
+}  // namespace
+
+void sync_refresh_token(const Context& context) {
+  const std::string& host = context.connections.process().host;
+  // The record is read first, and written only if it is unchanged, so an older state never replaces a newer one.
+  context.records.update([&](const rules::Record& record, StoreTime now) {
+    const auto check_in = [&](const RefreshToken& known, const RefreshToken& stored, StoreTime at) {
+      return checked_in(known, stored, host, at);
+    };
+    return with_refresh_state(record, state_of(vault_of(context).revise(check_in, now)));
+  });
+}
+
+std::optional<issuer::Fetched> spend_refresh_token(const Context& context, issuer::FetchOptions options,
+                                                   bool is_forced) {
+  const LocalTime began = context.system().now();
+  const StoreTime sent_at = context.records.now();
+  const Change token = announce(context, context.system().random_id(), options.timeout, is_forced);
+  if (!token) return std::nullopt;
+  context.log.step("announce", {{"attempt", token->attempt}});
+
+  options.input = token->value;
+  std::optional<issuer::Fetched> outcome;
+  // After a long pause, the others may have given up on us.
+  const bool in_time =
+      context.system().now() - began < std::min(context.rules().request_timeout, token->awaited_until - sent_at);
+  const std::optional<Error> error = error_from([&] {
+    if (in_time) outcome = context.issuer.fetch(options);
+  });
+  save(context, outcome ? concluded(*token, *outcome, context.connections.process().host, sent_at) : withdrawn(*token));
+  if (error) throw Error(*error);
+  return outcome;
+}
+
+void authorize(Connections& connections, const Credential& credential, const Secret& value, StoreTime now) {
+  store::Store& shared = connections.database(std::nullopt);
+  const Vault<RefreshToken> vault(connections, shared, credential.refresh_token_key);
+  const std::string& host = connections.process().host;
+  RefreshToken known;
+  if (!best_effort([&] { known = vault.read(); })) known = vault.read_file();
+  const RefreshToken token = authorized(known, value, host, now).value_or(known);
+  vault.update_file([&](const RefreshToken& on_disk) { return Change{merged(on_disk, token)}; });
+  try {
+    const RefreshToken stored = vault.add(token);
+    RecordStore records(connections, credential, shared, nullptr);
+    records.read();
+    records.update(
+        [&](const rules::Record& record, StoreTime) { return with_refresh_state(record, state_of(stored)); });
+  } catch (const Error& error) {
+    throw Error(
+        error.code(),
+        fmt::format("the refresh token is on this host's disk, and the next `wxtoken refresh` here stores it, but {}",
+                    error.what()));
+  }
+}
+
+}  // namespace wxtoken::token
