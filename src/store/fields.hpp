@@ -47,14 +47,17 @@ Json to_json(const T& record, Json::Members members = {}) {
   return record.unknown.with(members);
 }
 
+// `known` counts the members that the caller has read itself.
 template <Stored T>
-bool from_json(const Json& json, T& record) {
+bool from_json(const Json& json, T& record, std::size_t known = 0) {
   bool valid = json.is_object();
   T::fields(record, [&](const char* name, auto& value) {
     const Json member = json[name];
+    if (!member.is_null()) ++known;
     valid = valid && (member.is_null() || from_json(member, value));
   });
-  record.unknown = json;
+  // Parsed JSON is several times the size of its record, and a tick holds thousands.
+  record.unknown = known < json.members().size() ? json : Json{};
   return valid;
 }
 

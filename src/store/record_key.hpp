@@ -14,6 +14,8 @@ namespace wxtoken::store {
 // Raised only when an older wxtoken could no longer use a record safely. New fields alone do not need it.
 constexpr std::int64_t record_format = 1;
 
+constexpr std::size_t envelope_members = 2;  // "kind" and "format"
+
 // Parses a stored value. Throws Exit::config, naming the key, unless it is a record of this kind and format.
 Json open_envelope(const std::string& value, std::string_view kind, const Store& store, const std::string& key);
 Error foreign_data(const Store& store, const std::string& key);
@@ -51,7 +53,8 @@ class RecordKey {
 
   [[nodiscard]] Seen<Record> decode(Snapshot snapshot) const {
     Record record;
-    if (snapshot.value && !from_json(open_envelope(*snapshot.value, Record::kind, *store_, key_), record)) {
+    if (snapshot.value &&
+        !from_json(open_envelope(*snapshot.value, Record::kind, *store_, key_), record, envelope_members)) {
       throw foreign_data(*store_, key_);
     }
     return {std::move(record), std::move(snapshot)};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "rules/life.hpp"
@@ -26,6 +27,7 @@ constexpr Millis last_start = 55s;
 struct Work {
   const Credential* credential;
   token::Findings findings;
+  bool can_wait = false;  // it is only a merchant's routine probe, of which there may be thousands
   std::vector<Work*> children;
   Stay stay{*credential};
   // However often the tick comes back, each is said once.
@@ -33,10 +35,10 @@ struct Work {
   bool outputs_were_reported = false;
 
   // Credentials that have been failing may be slow too, so they come last. Otherwise the most urgent comes first.
-  [[nodiscard]] std::pair<bool, StoreTime> rank() const {
+  [[nodiscard]] std::tuple<bool, bool, StoreTime> rank() const {
     if (findings.shared == nullptr) return {};
     const rules::Record& record = findings.shared->seen.record;
-    return {!record.failures.empty(), good_until(record)};
+    return {can_wait, !record.failures.empty(), can_wait ? record.certainty.probed_at : good_until(record)};
   }
 };
 
@@ -49,7 +51,9 @@ class Tick {
     find_work(catalog);
     std::ranges::stable_sort(work_, {}, &Work::rank);
     std::map<const Credential*, Work*> by_credential;
-    for (Work& work : work_) by_credential[work.credential] = &work;
+    for (Work& work : work_) {
+      if (!work.can_wait) by_credential[work.credential] = &work;
+    }
     for (Work& work : work_) {
       const auto parent = by_credential.find(work.credential->parent.get());
       if (parent == by_credential.end()) {
@@ -67,7 +71,9 @@ class Tick {
   // Also brings the copies of idle credentials up to date. A tick always tries Redis, whatever the breaker says.
   void find_work(const token::Catalog& catalog) {
     std::vector<token::LocalCopy> copies;
+    work_.reserve(catalog.size());
     if (connections_.copies() != nullptr) {
+      copies.reserve(catalog.size());
       for (const auto& credential : catalog) copies.emplace_back(connections_, *credential);
     }
     store::Breaker* breaker = connections_.breaker();
@@ -82,18 +88,30 @@ class Tick {
       token::LocalCopy* copy = copies.empty() ? nullptr : &copies[i];
       if (!outage_ && settle_if_idle(states_[i], copy)) continue;
       work_.push_back({catalog[i].get(), {.shared = outage_ ? nullptr : &states_[i], .outage = outage_}});
+      work_.back().can_wait = !outage_ && is_routine_probe(states_[i]);
       if (copy != nullptr) work_.back().findings.copy.emplace(std::move(*copy));
     }
+  }
+
+  bool is_routine_probe(const token::CredentialState& state) {
+    if (state.credential->merchant.empty() || request_.eager) return false;
+    const rules::Decision step = first_step(connections_, state, request_);
+    return step.action == rules::Action::probe && !step.need && serves(state.seen.record, state.seen.now()) &&
+           outputs_are_current(state);
+  }
+
+  static bool outputs_are_current(const token::CredentialState& state) {
+    return std::ranges::none_of(state.outputs, [&](const token::OutputState& output) {
+      return needs_work(output, state.seen, state.credential->rules);
+    });
   }
 
   bool settle_if_idle(const token::CredentialState& state, token::LocalCopy* copy) {
     const rules::Rules& rules = state.credential->rules;
     const auto& [record, at] = state.seen;
-    // Only a visit keeps this host's disk and the store up to date with each other.
+    // Only a visit keeps the refresh token on this disk and in the store up to date with each other.
     if (rules.consumes_input && state.credential->renewed_here) return false;
-    const auto is_current = [&](const token::OutputState& output) { return !needs_work(output, state.seen, rules); };
-    if (!first_step(connections_, state, request_).is_idle() || !std::ranges::all_of(state.outputs, is_current))
-      return false;
+    if (!first_step(connections_, state, request_).is_idle() || !outputs_are_current(state)) return false;
     if (reconciled(record, rules, knowledge_of(*state.credential, copy, at), at.now) ||
         std::ranges::count(record.output_failures, connections_.process().host, &rules::OutputFailure::host) > 0)
       return false;
@@ -104,16 +122,18 @@ class Tick {
   }
 
   void schedule(Work& work, bool parent_failed) {
-    pool_.add(*work.credential, [this, &work, parent_failed](Connections& connections) {
+    const auto task = [this, &work, parent_failed](Connections& connections) {
       const bool in_time = connections.system().now() < started_ + last_start;
       // Children mostly fail because their parent does, and one line says that.
       work.renewal_was_reported = parent_failed;
       const bool failed = in_time && !visit(connections, work, work.findings);
       for (Work* child : work.children) schedule(*child, failed);
       const std::scoped_lock lock(mutex_);
-      if (!in_time) ++skipped_;
+      if (!in_time && !work.can_wait) ++skipped_;
       observer_.progressed(++done_, work_.size());
-    });
+    };
+    // The pool goes by time, so these come after all other work, even work that is added later.
+    pool_.add(*work.credential, task, work.can_wait ? started_ : LocalTime{});
   }
 
   // Without findings, it has come back for a token that was about to end. Returns whether the credential is sound.

@@ -36,7 +36,8 @@ LocalCopy::LocalCopy(Connections& connections, const Credential& credential)
   best_effort([&] {
     Seen old = read_copy(copies, credential.keys.record);
     const bool is_foreign = lives_apart(old.record, credential.rules, /*has_own=*/false, /*is_writer=*/false);
-    if (!old.record.value.empty() && (credential.rules.request.empty() || !is_foreign)) inherited_ = std::move(old);
+    if (!old.record.value.empty() && (credential.rules.request.empty() || !is_foreign))
+      inherited_ = std::make_shared<const Seen>(std::move(old));
   });
 }
 

@@ -37,7 +37,7 @@ class LocalCopy {
   const Credential* credential_;
   std::string suffix_;  // of the credential's keys
   Seen own_;
-  std::optional<Seen> inherited_;
+  std::shared_ptr<const Seen> inherited_;  // mostly null
   bool usable_ = false;
 };
 
