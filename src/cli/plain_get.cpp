@@ -21,6 +21,7 @@ std::optional<Invocation> parse_plain_get(const Words& words) {
       operands.push_back(*word);
     }
   }
+  if (operands == Words{"cgi"}) return Invocation{global, CgiOptions{}};
   if (operands.empty() || operands.size() > 2 || operands.front() != "get") return std::nullopt;
   return Invocation{global, GetOptions{.app = operands.size() == 2 ? MaybeWord{operands.back()} : std::nullopt}};
 }
