@@ -170,12 +170,14 @@ std::optional<Hold> hold_on(const RefreshState& state, const Record& record, con
   if (now < state.held_until && forcing_host != state.rotated_by) {
     return wait("Redis had lost the refresh token, and another host may have a newer one than this", state.held_until);
   }
-  if (state.used_at == StoreTime{} || now + rules.request_timeout < state.used_at + rules.retry_within)
-    return std::nullopt;
+  if (state.used_at == StoreTime{}) return std::nullopt;
+  // A use in the future means that the clock was set back, and nobody knows how long ago it was.
+  if (state.used_at <= now && now + rules.request_timeout < state.used_at + rules.retry_within) return std::nullopt;
   if (now < state.awaited_until)
     return wait("another process has sent the refresh token, and waits for the reply", state.awaited_until);
   // Once the access token is of no more use, there is nothing left to lose.
-  if (!serves(record, now)) return std::nullopt;
+  const bool may_work = is_in_doubt(record, now) && (rules.has_probe || rules.refetch != Refetch::replaces);
+  if (!serves(record, now) && !may_work) return std::nullopt;
   return Hold{
       {Exit::unavailable,
        fmt::format("the reply to the refresh token was lost, and sending it again could revoke the grant: the access "
