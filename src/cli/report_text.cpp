@@ -91,8 +91,10 @@ std::string notes_on(const status::StatusRow& row, bool store_is_down, bool colo
         fmt::format("on {}, {}: {}; next try {}", failure.caller.host, ago(failure.at, now), failure.message, retry));
   }
   for (const rules::OutputFailure& failure : row.output_failures()) {
-    text += paragraph({diagnosis.part == rules::Part::publish ? "  " : row.credential->name + " [publish] "},
-                      fmt::format("on {}: {}", failure.host, failure.message));
+    text += paragraph(
+        {diagnosis.part == rules::Part::publish && row.failures().empty() ? "  "
+                                                                          : row.credential->name + " [publish] "},
+        fmt::format("on {}: {}", failure.host, failure.message));
   }
   if (const std::string& error = row.seen.record.certainty.probe_error; !error.empty()) {
     text += paragraph({row.credential->name + " [issuer] "}, "the last probe got no clear answer: " + error);

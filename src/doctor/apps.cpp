@@ -41,6 +41,8 @@ class AppDoctor {
 
  private:
   void add(Check::Result result, std::string text) {
+    // Several keys fail alike when their Redis is down.
+    if (std::ranges::count(checks_, text, &Check::text) > 0) return;
     checks_.push_back({result, "app " + credential_.name, std::move(text)});
   }
   [[nodiscard]] Millis timeout() const { return credential_.rules.request_timeout; }
@@ -140,7 +142,7 @@ class AppDoctor {
     }
     if (!credential_.rules.consumes_input)
       return add(ok, "the secret is not tried, as a fetch would replace the token");
-    if (const auto error = was_read_ ? lack_of_grant(state_.seen.record.refresh) : std::nullopt)
+    if (const auto error = was_read_ ? lack_of_grant(state_.seen.record.refresh, credential_.rules) : std::nullopt)
       return add(failed, error->what());
     add(ok, "the secret is not tried, as a fetch would spend the refresh token");
   }

@@ -28,10 +28,11 @@ Check check_tick(const host::TickNote& tick, StoreTime now) {
 
 Checks check_timer(const config::Config& config, const std::vector<host::TickNote>& notes, StoreTime now) {
   if (notes.empty()) {
-    return {{warning, "timer",
-             fmt::format("none has run `wxtoken refresh` with this config yet, or its user cannot read the config or "
-                         "write to state_dir: {}",
-                         how_to_start(config))}};
+    return {
+        {warning, "timer",
+         fmt::format("no timer has run `wxtoken refresh` with this config yet, or its user cannot read the config or "
+                     "write to state_dir: {}",
+                     how_to_start(config))}};
   }
   Checks checks;
   for (const host::TickNote& tick : notes) {

@@ -15,11 +15,13 @@ std::string identity_of(const config::App& app, const std::string& merchant) {
 std::shared_ptr<token::Credential> describe(const config::Config& config, const config::App& app,
                                             const std::string& merchant, const std::string& kind) {
   const issuer::Account& account = merchant.empty() ? app.account : *app.account.merchants;
+  const std::string name = merchant.empty() ? app.name : app.name + "/" + merchant;
   const issuer::Grant& grant = *account.provider->grant(kind);
   return std::make_shared<token::Credential>(
-      token::Credential{.app = merchant.empty() ? app.name : app.name + "/" + merchant,
+      token::Credential{.app = name,
                         .merchant = merchant,
-                        .rules = {.noun = grant.noun,
+                        .rules = {.app = name,
+                                  .noun = grant.noun,
                                   .refetch = grant.refetch,
                                   .overlap = grant.overlap,
                                   .window = grant.window,

@@ -160,7 +160,8 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
 Verdict read_probe(const Exchange& exchange, const Probe& probe) {
   const Json body = body_of(exchange);
   if (auto trouble = trouble_in(exchange, body)) {
-    return {trouble->dead_token ? Liveness::dead : Liveness::unknown, std::move(trouble->message), trouble->quota};
+    return {trouble->dead_token ? Liveness::dead : Liveness::unknown,
+            trouble->quota ? trouble->cause : trouble->message, trouble->quota};
   }
   if (probe.alive_at.empty()) return {Liveness::alive};
   const Json sign = body.at(probe.alive_at);

@@ -77,7 +77,7 @@ class Decider {
     std::optional<Need> need = need_of_tick(record_, rules_, request_, now_);
     if (need && !may_send(*need)) need.reset();
     if (rules_.consumes_input && request_.permission == Permission::all && !request_.fetch_error) {
-      if (auto error = lack_of_grant(record_.refresh)) return {refuse, need, std::move(error)};
+      if (auto error = lack_of_grant(record_.refresh, rules_)) return {refuse, need, std::move(error)};
       // The wait is brief, and the token lasts meanwhile.
       const std::optional<Hold> hold = need ? hold_on_refresh_token(*need) : std::nullopt;
       if (hold && hold->until && serves(record_, *hold->until)) return {serve, need, hold->error};
@@ -88,7 +88,7 @@ class Decider {
       if (failure != nullptr) return refusal(error_of(*failure, request_.caller, now_));
     } else if (request_.renewal == Renewal::paused) {
       const bool can_wait = serves(record_, now_ + 5 * tick_interval);
-      return {can_wait ? serve : refuse, need, Error(Exit::busy, pause_notice(request_.holder))};
+      return {can_wait ? serve : refuse, need, Error(Exit::busy, pause_notice(request_.holder, rules_))};
     } else if (request_.renewal != Renewal::under_way) {
       return step(*need);
     }
@@ -110,7 +110,7 @@ class Decider {
     const Millis time_left = request_.time_left - kept_back;
     if (request_.renewal == Renewal::paused) {
       const Exit code = request_.purpose == Purpose::get ? Exit::unavailable : Exit::busy;
-      return {refuse, need, Error(code, pause_notice(request_.holder))};
+      return {refuse, need, Error(code, pause_notice(request_.holder, rules_))};
     }
     if (request_.renewal == Renewal::under_way) {
       return time_left > 0ms ? Decision{wait, need}
@@ -140,9 +140,11 @@ class Decider {
   [[nodiscard]] std::optional<Error> obstacle_to(const Need& need) const {
     if (!may_send(need)) {
       if (rules_.consumes_input)
-        return Error(Exit::unavailable, "another host may use the refresh token too: it waits until Redis is back");
+        return Error(
+            Exit::unavailable,
+            "the refresh token is not sent, since another host may send it too: renewal waits until Redis is back");
       return Error(Exit::unavailable,
-                   "a fetch could kill the token that other hosts use: it waits until Redis is back");
+                   "a fetch could kill the token that other hosts use: renewal waits until Redis is back");
     }
     const Failure* failure = holding_back(record_, request_.caller, need, now_);
     if (failure != nullptr) return error_of(*failure, request_.caller, now_);

@@ -28,8 +28,8 @@ const Failure* latest_failure(const Record& record, StoreTime now) {
   return is_outstanding(record, last) && is_current(last, now) ? &last : nullptr;
 }
 
-std::string pause_notice(const std::string& holder) {
-  return fmt::format("renewals are paused by {}; `wxtoken unlock --app APP --force` resumes them", holder);
+std::string pause_notice(const std::string& holder, const Rules& rules) {
+  return fmt::format("renewals are paused by {}; `wxtoken unlock --app {} --force` resumes them", holder, rules.app);
 }
 
 Error nothing_to_give(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
@@ -44,7 +44,7 @@ Error nothing_to_give(const Record& record, const Rules& rules, const Request& r
                                    ", and this user cannot write that down: pipe `wxtoken get` into `wxtoken get "
                                    "--rejected -` on a host that has the secret"};
   }
-  if (!record.refresh.refusal.empty()) return lack_of_grant(record.refresh).value();
+  if (!record.refresh.refusal.empty()) return lack_of_grant(record.refresh, rules).value();
   if (const Failure* failure = latest_failure(record, now)) {
     return {Exit::unavailable,
             fmt::format("{}; the last fetch, on {}, failed: {}", cause, failure->caller.host, failure->message)};
@@ -55,8 +55,8 @@ Error nothing_to_give(const Record& record, const Rules& rules, const Request& r
 Error rejected_is_kept(const Record& record, const Rules& rules, const Request& request) {
   if (request.probe.liveness == issuer::Liveness::alive) {
     return {Exit::unavailable, fmt::format("the rejected {} still works, so it is kept: look for another cause, or run "
-                                           "`wxtoken refresh --force APP`",
-                                           rules.noun)};
+                                           "`wxtoken refresh --force {}`",
+                                           rules.noun, rules.app)};
   }
   std::string why = request.probed.empty() ? record.certainty.probe_error : request.probe.why_unknown;
   if (why.empty() && request.from_web) why = "it has no probe";

@@ -14,7 +14,7 @@ std::string shortfall(const Record& record, const Rules& rules, StoreTime now, M
 const Failure* latest_failure(const Record& record, StoreTime now);
 
 // For a lease that someone took with `lock --app`.
-std::string pause_notice(const std::string& holder);
+std::string pause_notice(const std::string& holder, const Rules& rules);
 
 // For a `get` that has no token to print, and no error of its own to report.
 Error nothing_to_give(const Record& record, const Rules& rules, const Request& request, StoreTime now);

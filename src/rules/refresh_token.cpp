@@ -154,8 +154,9 @@ std::optional<Record> with_refresh_state(Record record, const RefreshState& stat
   return record;
 }
 
-std::optional<Error> lack_of_grant(const RefreshState& state) {
-  constexpr std::string_view advice = "get one from the issuer, and pipe it into `wxtoken authorize APP -`";
+std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules) {
+  const std::string advice =
+      fmt::format("get one from the issuer, and pipe it into `wxtoken authorize {} -`", rules.app);
   if (state.grant == 0) return Error(Exit::refused, fmt::format("no refresh token is known: {}", advice));
   if (state.refusal.empty()) return std::nullopt;
   return Error(Exit::refused, fmt::format("{}, so it needs a new refresh token: {}", state.refusal, advice));
@@ -166,7 +167,7 @@ std::optional<Hold> hold_on(const RefreshState& state, const Record& record, con
   const auto wait = [&](std::string_view why, StoreTime until) {
     return Hold{{Exit::unavailable, fmt::format("{}: try again in {}", why, format_duration(until - now))}, until};
   };
-  if (auto error = lack_of_grant(state)) return Hold{std::move(*error)};
+  if (auto error = lack_of_grant(state, rules)) return Hold{std::move(*error)};
   if (now < state.held_until && forcing_host != state.rotated_by) {
     return wait("Redis had lost the refresh token, and another host may have a newer one than this", state.held_until);
   }
@@ -181,8 +182,8 @@ std::optional<Hold> hold_on(const RefreshState& state, const Record& record, con
   return Hold{
       {Exit::unavailable,
        fmt::format("the reply to the refresh token was lost, and sending it again could revoke the grant: the access "
-                   "token is served for {} more, and then it is tried once; `wxtoken authorize APP -` takes a new one",
-                   format_duration(record.expires_at - now))}};
+                   "token is served for {} more, and then it is tried once; `wxtoken authorize {} -` takes a new one",
+                   format_duration(record.expires_at - now), rules.app)}};
 }
 
 }  // namespace wxtoken::rules

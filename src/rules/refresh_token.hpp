@@ -93,7 +93,7 @@ RefreshState state_of(const RefreshToken& token);
 std::optional<Record> with_refresh_state(Record record, const RefreshState& state);
 
 // The error of a grant that only `wxtoken authorize` can mend.
-std::optional<Error> lack_of_grant(const RefreshState& state);
+std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules);
 
 // Why the refresh token may not be sent now.
 struct Hold {

@@ -12,6 +12,7 @@ using issuer::Refetch;
 
 // How one credential's issuer behaves, and how the config wants it renewed.
 struct Rules {
+  std::string app;                  // for the commands that messages suggest
   std::string_view noun = "token";  // in messages
   Refetch refetch = Refetch::replaces;
   Millis overlap{};

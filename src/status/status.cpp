@@ -41,7 +41,10 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
     return Diagnosis{Health::warning, part, std::move(problem)};
   };
   if (!record.refresh.refusal.empty() || (rules.consumes_input && record.refresh.grant == 0 && record.value.empty())) {
-    return Diagnosis{Health::critical, Part::issuer, lack_of_grant(record.refresh).value().what()};
+    return Diagnosis{Health::critical, Part::issuer, lack_of_grant(record.refresh, rules).value().what()};
+  }
+  if (seen.now() < record.refresh.held_until && !serves(record, seen.now())) {
+    return warning(Part::store, "Redis had lost the refresh token, and waits for the hosts that may have a newer one");
   }
   if (record.refresh.used_at != StoreTime{} && seen.now() >= record.refresh.awaited_until &&
       serves(record, seen.now())) {
@@ -56,7 +59,7 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
   const bool late = !serves(record, seen.now()) || record.certainty.unsettled || is_overdue(record, rules, seen.now());
   if (!late) return side_trouble(seen);
   if (state.is_paused())
-    return warning(Part::lock, rules::pause_notice(describe(state.renewal.record, state.renewal.now())));
+    return warning(Part::lock, rules::pause_notice(describe(state.renewal.record, state.renewal.now()), rules));
   if (state.is_locked())
     return serves(record, seen.now()) ? std::nullopt : std::optional{warning(Part::issuer, "a renewal is under way")};
   if (record.value.empty()) return warning(Part::timer, "run `wxtoken refresh` on a host that has the secret");
@@ -138,6 +141,9 @@ std::int64_t StatusRow::fetches_today() const { return rules::fetches_today(seen
 
 std::vector<rules::Failure> StatusRow::failures() const {
   std::vector<rules::Failure> recent;
+  // The diagnosis says what follows from such a failure, and that is not another try after a backoff.
+  const rules::RefreshState& refresh = seen.record.refresh;
+  if (!refresh.refusal.empty() || (refresh.used_at != StoreTime{} && serves(seen.record, seen.now()))) return recent;
   for (const rules::Failure& failure : seen.record.failures) {
     std::erase_if(recent, [&](const rules::Failure& older) { return older.caller.host == failure.caller.host; });
     if (is_current(failure, seen.now())) recent.push_back(failure);

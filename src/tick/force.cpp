@@ -33,10 +33,12 @@ std::string force(token::Connections& connections, const token::Credential& cred
   token::Outcome outcome = token::Source(connections, credential).run({.purpose = rules::Purpose::force, .user = user});
   if (outcome.error) throw Error(*outcome.error);
   if (outcome.after.record.value == outcome.before.record.value) {
-    throw Error(Exit::unavailable,
-                fmt::format("the issuer returned the same token, so nothing was replaced: {}",
-                            credential.rules.can_force ? "forced refreshes must be 30 s apart, and 20 a day at most"
-                                                       : "it has no forced refresh, so reset the secret instead"));
+    throw Error(
+        Exit::unavailable,
+        fmt::format("the issuer returned the same token, so nothing was replaced: {}",
+                    credential.rules.can_force
+                        ? "WeChat allows one forced refresh in 30 s and 20 a day, and another wxtoken allows none"
+                        : "it has no forced refresh, so reset the secret instead"));
   }
   std::vector<Error> errors = outcome.published.errors();
   if (outcome.outage) errors.push_back(as_error(Outage(*outcome.outage)));

@@ -156,7 +156,7 @@ std::vector<Error> Published::errors() const {
 Error summary_of(const std::vector<Error>& errors) {
   if (errors.size() == 1) return errors.front();
   return {std::ranges::max(errors, {}, &Error::code).code(),
-          fmt::format("{} ({} more of its outputs failed: see `wxtoken refresh --dry-run`)", errors.front().what(),
+          fmt::format("{} ({} more of its outputs failed: see `wxtoken doctor`)", errors.front().what(),
                       errors.size() - 1)};
 }
 

@@ -48,8 +48,12 @@ TEST_CASE("a folder includes only itself and the folders below it") {
 
 TEST_CASE("third-party headers stay out of the project's own headers") {
   for (const Include& include : includes_in_src()) {
-    if (include.own || !include.file.ends_with(".hpp")) continue;
     INFO(include.file);
+    // These two are private to the HTTP client.
+    const auto has_curl = [](const std::string& file) { return file == "net/curl.hpp" || file == "net/transfer.hpp"; };
+    if (has_curl(include.header))
+      CHECK((has_curl(include.file) || (include.file.starts_with("net/") && include.file.ends_with(".cpp"))));
+    if (include.own || !include.file.ends_with(".hpp") || has_curl(include.file)) continue;
     for (const char* library :
          {"CLI/", "curl/", "fmt/", "hiredis", "md5.h", "nlohmann/", "openssl/", "sha2.h", "toml"}) {
       CHECK(include.header != containing(library));

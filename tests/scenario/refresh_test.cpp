@@ -178,5 +178,35 @@ TEST_CASE("refresh --dry-run knows of a pause") {
   CHECK(host.run({"refresh", "--dry-run"}).value() == containing("would not fetch: renewals are paused"));
 }
 
+TEST_CASE("a renewal with a published key takes few round trips to Redis") {
+  const FakeIssuer issuer;
+  const RedisServer redis;
+  Relay relay(redis.port());
+  const Host host("cron",
+                  {redis_config(relay.url("redis")), issuer.app({.provider = "wechat-classic"}) +
+                                                         setting("renew_every", "1ms") + "publish = [{ key = 'k' }]"});
+  REQUIRE(host.run({"refresh"}) == succeeds_silently());
+  const int before = relay.round_trips();
+
+  CHECK(host.run({"refresh"}) == succeeds_silently());
+
+  CHECK(issuer.fetches() == 2);
+  CHECK(relay.round_trips() - before <= 10);
+}
+
+TEST_CASE("a limit on descriptors only slows a tick down") {
+  const FakeIssuer issuer;
+  const RedisServer redis;
+  const Host host("cron", {redis.config()});
+  for (int i = 0; i < 100; ++i) {
+    const std::string name = "app" + std::to_string(i);
+    write_file(host.path("apps.d/" + name + ".toml"), app_keys(issuer.url(), {.appid = name}));
+  }
+
+  CHECK(run(concat({"prlimit", "--nofile=40"}, host.command({"refresh"}))) == succeeds_silently());
+
+  CHECK(issuer.fetches() == 100);
+}
+
 }  // namespace
 }  // namespace wxtoken::test

@@ -46,13 +46,16 @@ void Relay::serve(const Descriptor& client) {
   const Descriptor server = connect_to(server_port_);
   if (!server) return;
   Action action = Action::pass;
+  bool was_asked = false;
   const auto on_request = [&](const std::string& bytes) {
+    was_asked = true;
     if (const Action next = inspect(bytes); action == Action::pass) action = next;
     if (action == Action::drop_reply || action == Action::stall_reply) return admit(client, false, false);
     const Action now = std::exchange(action, Action::pass);
     return admit(client, now == Action::drop_request, now == Action::stall_request);
   };
   const auto on_reply = [&](const std::string& /*bytes*/) {
+    if (std::exchange(was_asked, false)) ++round_trips_;
     const Action now = std::exchange(action, Action::pass);
     return admit(client, now == Action::drop_reply, now == Action::stall_reply);
   };

@@ -45,6 +45,8 @@ class Relay {
   /// How many requests or replies have been dropped or stalled for their text.
   [[nodiscard]] int caught() const;
   [[nodiscard]] int connections() const { return server_.connections(); }
+  /// How often a reply has followed a request. A pipeline counts once.
+  [[nodiscard]] int round_trips() const { return round_trips_; }
   /// All that clients have sent so far.
   [[nodiscard]] std::string sent() const;
 
@@ -68,6 +70,7 @@ class Relay {
   Trap trap_;
   int restores_ = 0;
   int caught_ = 0;
+  std::atomic<int> round_trips_ = 0;
   std::string sent_;
   TcpServer server_;  // Last, because its threads use the members above.
 };
