@@ -7,16 +7,23 @@
 namespace wxtoken::platform {
 namespace {
 
-// Returns whether the merchant has a new refresh token.
-bool repair(host::Connections& connections, const Registry& registry, const std::string& appid) {
-  const Merchant before = registry.find(appid);
-  if (before.needs_new_token() && has_secret(registry.app())) {
+constexpr Millis between_looks = 50ms;
+
+// Another process may be reading the list for the same reason.
+void await_list(const Registry& registry) {
+  System& system = registry.connections().system();
+  const LocalTime deadline = system.now() + registry.config().http.timeout;
+  while (registry.progress().busy_until != StoreTime{} && system.now() < deadline) system.sleep(between_looks);
+}
+
+void repair(host::Connections& connections, const Registry& registry, const std::string& appid) {
+  if (const Merchant before = registry.find(appid); before.needs_new_token() && has_secret(registry.app())) {
     Calls calls(connections, registry.app());
     read_list(registry, calls, {{before}}, Urgency::routine);
+    await_list(registry);
   }
   const Merchant after = registry.find(appid);
   if (!after.is_active() && after.version != StoreTime{}) end_tokens(registry, {appid});
-  return after.is_active() && after.version > before.version;
 }
 
 }  // namespace
@@ -25,16 +32,16 @@ token::Token get(host::Connections& connections, const config::App& app, const t
                  const token::Wanted& wanted) {
   try {
     return token::Source(connections, credential).get(wanted);
-  } catch (const Error&) {
+  } catch (const Error& error) {
     if (credential.merchant.empty()) throw;
-    bool repaired = false;
     best_effort([&] {
       const Registry registry(connections, connections.config(), app, Registry::Reach::shared);
-      repaired = repair(connections, registry, credential.merchant);
+      repair(connections, registry, credential.merchant);
     });
     const auto refusal = error_from([&] { require_merchant(connections, app, credential.merchant); });
     if (refusal && refusal->code() == Exit::usage) throw Error(*refusal);
-    if (!repaired) throw;
+    // Without a new refresh token the backoff still holds, so the second try sends nothing.
+    if (error.code() != Exit::refused) throw;
   }
   return token::Source(connections, credential).get(wanted);
 }

@@ -33,6 +33,10 @@ std::vector<Code> due_codes(const Registry& registry, const Roster& roster, bool
   return codes;
 }
 
+bool only_receives_pushes(const config::App& app) {
+  return !app.account.secret.named() && app.account.push->token.named();
+}
+
 // One platform's part of one tick.
 class Upkeep {
  public:
@@ -90,6 +94,7 @@ class Upkeep {
   void load() {
     std::optional<Error> failure;
     const auto read = [&](const Registry& registry) {
+      if (only_receives_pushes(app_)) registry.pass_on();
       roster_ = renews_ ? registry.sync(failure) : registry.update_copies();
       if (!renews_) return;
       std::vector<std::string> gone;

@@ -107,6 +107,13 @@ Roster Registry::sync(std::optional<Error>& failure) const {
   return roster_of(std::move(all));
 }
 
+void Registry::pass_on() const {
+  if (const Inbox pushed = inbox().read_file(); !pushed.tickets.empty() || !pushed.codes.empty()) {
+    note_ticket(inbox().add(pushed).ticket().made.at);
+  }
+  for (const std::string& part : all_parts()) add(vault(part).read_file().merchants);
+}
+
 void Registry::note_ticket(StoreTime made) const {
   if (shared_) note_ticket_in(*shared_, made);
   if (store::Store* copies = connections_.copies()) best_effort([&] { note_ticket_in(*copies, made); });

@@ -32,7 +32,7 @@ class Registry {
   // Brings this host's copies of those up to date. Returns the roster.
   [[nodiscard]] Roster update_copies() const;
 
-  // The rest is for a host that has the secret.
+  // The rest is for a host that has the secret, or receives pushes.
 
   [[nodiscard]] token::Vault<Inbox> inbox() const;
   [[nodiscard]] token::Vault<Roster> vault_of(const std::string& appid) const;
@@ -40,6 +40,8 @@ class Registry {
   // Brings the disk, the store and the public records up to date with each other. Returns all merchants that can be
   // read, even after a failure, which goes to `failure`.
   [[nodiscard]] Roster sync(std::optional<Error>& failure) const;
+  // Only takes to the store what this host's disk has, so that a host without the secret is given no refresh token.
+  void pass_on() const;
   void note_ticket(StoreTime made) const;
 
   // Applies `change(progress, now)` as RecordKey::update does, and returns the result. It needs the shared store.

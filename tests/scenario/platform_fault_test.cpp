@@ -1,6 +1,7 @@
 // A platform with dead tokens, a failing issuer, and a Redis that is down or has forgotten.
 
 #include <filesystem>
+#include <utility>
 
 #include "support/platform_scenario.hpp"
 
@@ -89,7 +90,10 @@ TEST_CASE("a changed refresh token is read from the list, and used at once") {
   const int issued = fleet.issuer.issued();
 
   SUBCASE("by a tick") { CHECK(fleet.cron.run({"refresh"}) == succeeds_silently()); }
-  SUBCASE("by get") { CHECK(fleet.cron.run({"get", "platform/wxa"}) == exits(0)); }
+  SUBCASE("by many gets at once") {
+    fleet.issuer.delay(100ms);
+    for (const Result& result : fleet.cron.run_many(5, {"get", "platform/wxa"})) CHECK(result == exits(0));
+  }
   CHECK(fleet.serves("wxa"));
   CHECK(fleet.issuer.issued() == issued + 1);
   CHECK(fleet.issuer.count(Call::list) == 2);
@@ -213,6 +217,27 @@ TEST_CASE("what is pushed while Redis is down is not lost") {
   CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
   CHECK(fleet.serves("wxa"));
   CHECK(fleet.web.run({"get", "platform/wxgoes"}) == fails(64, {"has left"}));
+}
+
+TEST_CASE("a host that only receives pushes passes them on after an outage, and is given no refresh token") {
+  PlatformFleet fleet;
+  fleet.start_with({"wxgoes"});
+  const Strings earlier_secrets = fleet.wechat.secrets();
+  const Host gateway("gateway", {fleet.redis.config(), fleet.wechat.reader_app() + setting("push_token", push_token) +
+                                                           setting("aes_key", aes_key)});
+  fleet.redis.kill();
+  push(gateway, fleet.wechat.authorize("wxa"));
+  push(gateway, fleet.wechat.leave("wxgoes"));
+  fleet.redis.restart();
+
+  for (const Host* host : {&std::as_const(fleet.cron), &gateway, &std::as_const(fleet.cron)}) {
+    CHECK(host->run({"refresh"}) == succeeds_silently());
+  }
+  CHECK(fleet.serves("wxa"));
+  CHECK(fleet.web.run({"get", "platform/wxgoes"}) == fails(64, {"has left"}));
+  for (const std::string& file : files_under(gateway.state_dir())) {
+    for (const std::string& secret : earlier_secrets) CHECK(read_file(file) != containing(secret));
+  }
 }
 
 TEST_CASE("a code is exchanged during an outage that could outlast it, but not a known merchant's") {
