@@ -134,7 +134,7 @@ void Command::conclude(const Item& item, const std::string& run_id, const std::o
 }
 
 std::string Command::failure_text(const std::string& problem) const {
-  return fmt::format("{} failed, and the next `wxtoken refresh` tries again: {}", name(), problem);
+  return fmt::format("{} failed: {}; the next `wxtoken refresh` tries again", name(), problem);
 }
 
 void Command::check() const {

@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "store/directory_lock.hpp"
 
 namespace wxtoken::sink {
 namespace {
@@ -66,26 +66,17 @@ void share(const PendingFile& file, const Fd& directory, const std::string& path
   if (::fchmod(file.fd(), S_IRUSR | S_IWUSR | S_IRGRP) != 0) throw unwritable(path);
 }
 
-// Until the directory is closed. Polled, because a blocking flock has no deadline.
-void exclude_writers(const Fd& directory) {
-  const LocalTime deadline = real_system().now() + wait_for_writers;
-  while (::flock(directory.get(), LOCK_EX | LOCK_NB) != 0) {
-    // The lock only puts two racing ticks in order. A consumer can take it too, and must not hold a token back.
-    if (errno != EWOULDBLOCK || real_system().now() > deadline) return;
-    real_system().sleep(1ms);
-  }
-}
-
 // Makes the file hold `wanted`, or removes it, if it holds `expected`. Returns what it holds afterwards.
 Text swap(const std::string& path, const Text& expected, const Text& wanted) {
-  const Fd directory = open_directory(path);
+  Fd directory = open_directory(path);
   std::optional<PendingFile> file;
   if (wanted) {
     share(file.emplace(path, S_IRUSR | S_IWUSR, Exit::unavailable), directory, path);
     file->write(*wanted);
     file->sync();
   }
-  exclude_writers(directory);
+  // The lock only puts two racing ticks in order. A consumer can take it too, so we go on without it if we must.
+  const store::DirectoryLock lock(std::move(directory), wait_for_writers);
   if (Text found = text_of(path); found != expected) return found;
   if (file) {
     file->commit();

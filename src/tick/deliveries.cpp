@@ -29,10 +29,11 @@ void Deliveries::add(const token::Credential& credential, token::Delivery delive
   }
 }
 
-void Deliveries::finish() {
+std::vector<Deliveries::Failure> Deliveries::finish() {
   threads_.clear();
   ++workers_;
   work();
+  return std::exchange(failures_, {});
 }
 
 void Deliveries::work() {
@@ -47,7 +48,7 @@ void Deliveries::work() {
     const std::optional<Error> error = carry_out(task);
     lock.lock();
     if (is_retry) --running_retries_;
-    if (error) failed_(*task.credential, *error);
+    if (error) failures_.push_back({task.credential, *error});
   }
   --workers_;
 }

@@ -13,18 +13,17 @@ namespace wxtoken::tick {
 // Commands that failed the last time come after the others, and leave some of the threads to them.
 class Deliveries {
  public:
-  // Called from any thread, one call at a time.
-  using OnFailure = std::function<void(const token::Credential&, const Error&)>;
-
-  explicit Deliveries(OnFailure failed) : failed_(std::move(failed)) {}
-  Deliveries(const Deliveries&) = delete;
-  Deliveries& operator=(const Deliveries&) = delete;
+  struct Failure {
+    const token::Credential* credential;
+    Error error;
+  };
 
   // Returns at once. The same value for the same command is taken only once, so a failure waits for the next tick.
+  // The credential must live until `finish` returns.
   void add(const token::Credential& credential, token::Delivery delivery);
 
   // Returns when all are done. Nothing may be added meanwhile.
-  void finish();
+  [[nodiscard]] std::vector<Failure> finish();
 
  private:
   struct Task {
@@ -36,11 +35,11 @@ class Deliveries {
   void work();
   static std::optional<Error> carry_out(const Task& task);
 
-  OnFailure failed_;
   std::mutex mutex_;
   std::set<std::pair<const sink::Sink*, std::string>> taken_;
   std::deque<Task> first_tries_;
   std::deque<Task> retries_;
+  std::vector<Failure> failures_;
   std::size_t workers_ = 0;
   std::size_t running_retries_ = 0;
   std::vector<std::future<void>> threads_;  // last, since its destruction waits for them

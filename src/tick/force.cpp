@@ -42,9 +42,9 @@ std::string force(token::Connections& connections, const token::Credential& cred
   }
   std::vector<Error> errors = outcome.published.errors();
   if (outcome.outage) errors.push_back(as_error(Outage(*outcome.outage)));
-  Deliveries deliveries([&](const token::Credential& /*credential*/, const Error& error) { errors.push_back(error); });
+  Deliveries deliveries;
   for (token::Delivery& delivery : outcome.published.deliveries) deliveries.add(credential, std::move(delivery));
-  deliveries.finish();
+  for (const Deliveries::Failure& failure : deliveries.finish()) errors.push_back(failure.error);
   // Whoever took this for a failed replacement would force another.
   if (!errors.empty()) {
     throw Error(errors.front().code(), fmt::format("the token was replaced, but {}", errors.front().what()));

@@ -41,8 +41,8 @@ std::string intention(const token::OutputState& output, const CredentialState& s
   if (standing == other_encoding) return "would not publish to " + name + ", which holds another encoding";
   if (standing == dead && !fetches(step)) return "would remove the dead token from " + name;
   const std::string writes = (is_command ? "would run " : "would publish to ") + name;
-  if (is_command && standing != current)
-    return writes + (output.sink->last_failure() ? ", which failed the last time" : "");
+  if (const auto failure = output.sink->last_failure()) return fmt::format("would try again: {}", failure->what());
+  if (is_command && standing != current) return writes;
   if (standing == other_token)
     return writes + ", over another program's token" + (step.action == rules::Action::probe ? ", if ours works" : "");
   if (standing == dead) return writes + ", over the dead token";

@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "rules/life.hpp"
 #include "rules/watch.hpp"
-#include "tick/deliveries.hpp"
 #include "tick/plan.hpp"
 #include "tick/stay.hpp"
 #include "tick/worker_pool.hpp"
@@ -44,8 +43,11 @@ struct Work {
 
 class Tick {
  public:
-  Tick(Connections& connections, bool eager, const Observer& observer)
-      : connections_(connections), request_{.purpose = rules::Purpose::tick, .eager = eager}, observer_(observer) {}
+  Tick(Connections& connections, bool eager, const Observer& observer, Deliveries& deliveries)
+      : connections_(connections),
+        request_{.purpose = rules::Purpose::tick, .eager = eager},
+        observer_(observer),
+        deliveries_(deliveries) {}
 
   void run(const token::Catalog& catalog) {
     find_work(catalog);
@@ -63,7 +65,6 @@ class Tick {
       }
     }
     pool_.run(connections_, work_.size());
-    deliveries_.finish();
     report_the_rest();
   }
 
@@ -186,28 +187,34 @@ class Tick {
   Connections& connections_;
   rules::Request request_;
   const Observer& observer_;
+  Deliveries& deliveries_;
   LocalTime started_ = connections_.system().now();
   std::vector<token::CredentialState> states_;
   std::vector<Work> work_;
   WorkerPool pool_;
 
-  std::mutex mutex_;  // for the observer, and these four
+  std::mutex mutex_;  // for the observer and all below
   std::optional<std::string> outage_;
   bool outage_was_named_ = false;
   std::size_t done_ = 0;
   std::size_t skipped_ = 0;
-
-  // Last, since its threads use the members above.
-  Deliveries deliveries_{[this](const Credential& credential, const Error& error) {
-    const std::scoped_lock lock(mutex_);
-    observer_.failed(credential.named(error));
-  }};
 };
 
 }  // namespace
 
 void run(Connections& connections, const token::Catalog& catalog, bool eager, const Observer& observer) {
-  Tick(connections, eager, observer).run(catalog);
+  Deliveries deliveries;
+  renew(connections, catalog, eager, observer, deliveries);
+  finish(deliveries, observer);
+}
+
+void renew(Connections& connections, const token::Catalog& catalog, bool eager, const Observer& observer,
+           Deliveries& deliveries) {
+  Tick(connections, eager, observer, deliveries).run(catalog);
+}
+
+void finish(Deliveries& deliveries, const Observer& observer) {
+  for (const auto& [credential, error] : deliveries.finish()) observer.failed(credential->named(error));
 }
 
 }  // namespace wxtoken::tick

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tick/deliveries.hpp"
 #include "token/source.hpp"
 
 namespace wxtoken::tick {
@@ -16,5 +17,11 @@ struct Observer {
 // worked on at once, each after its parent. A failure goes to the observer and stops no other. So does an outage of
 // Redis, once, after the work that can be done without it. `eager` is `refresh --now`.
 void run(token::Connections& connections, const token::Catalog& catalog, bool eager, const Observer& observer);
+
+// The two halves of `run`, for a caller with more to renew in between. The first starts the commands of outputs, and
+// the second waits for them.
+void renew(token::Connections& connections, const token::Catalog& catalog, bool eager, const Observer& observer,
+           Deliveries& deliveries);
+void finish(Deliveries& deliveries, const Observer& observer);
 
 }  // namespace wxtoken::tick

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "support/redis_scenario.hpp"
+#include "support/platform_scenario.hpp"
 
 namespace wxtoken::test {
 namespace {
@@ -99,6 +99,7 @@ TEST_CASE_FIXTURE(Site, "a failed command is named by refresh and status, and th
   CHECK(status == exits(1));
   CHECK(status.out == containing("status 3"));
   CHECK(host.run({"doctor"}).out == containing("status 3"));
+  CHECK(host.run({"refresh", "--dry-run"}).out == containing("would try again: the command `sh`"));
   CHECK(host.run({"refresh", "--force"}) == fails(69, concat(words, {"was replaced"})));
 
   touch("go");
@@ -168,18 +169,41 @@ TEST_CASE_FIXTURE(Site, "a newer value waits for the run of the older one, and h
 }
 
 TEST_CASE_FIXTURE(Site, "a run counts although its tick was killed") {
-  publish(entry(waits() + "; echo $PPID >supervisor"));
+  publish(entry(waits()));
   const Process tick = host.start({"refresh"});
   wait_for("the command", [&] { return !log().empty(); });
 
   tick.kill();
   touch("go");
 
-  wait_for("its end", [&] { return !text("supervisor").empty(); });
   const auto is_noted = [&](const std::string& path) { return contains(read_file(path), "delivered"); };
   CHECK(eventually([&] { return std::ranges::any_of(files_under(host.state_dir()), is_noted); }));
   CHECK(host.run({"refresh"}) == succeeds_silently());
   CHECK(log().size() == 1);
+}
+
+TEST_CASE_FIXTURE(Site, "with {merchant}, a file and a command serve each merchant, and a slow command delays none") {
+  FakePlatform wechat(issuer);
+  const std::string each =
+      "{ command = ['sh', '-c', 'echo $1 $WXTOKEN_APP $(cat) >>$0', '" + directory.path("each") + "', '{merchant}'] }";
+  host.configure(
+      {redis.config(), wechat.app() + "publish = [" + entry(waits()) + ", " + each + ", { file = 'of-{merchant}' }]"});
+  push(host, wechat.new_ticket());
+  wechat.enrol("wxa");
+
+  const Process tick = host.start({"refresh"});
+
+  REQUIRE(eventually([&] { return !text("each").empty() && !log().empty(); }, 20s));
+  touch("go");
+  CHECK(tick.wait() == succeeds_silently());
+  const std::string token = host.token({"platform/wxa"});
+  CHECK(log() == Strings{host.token({"platform"})});
+  CHECK(text("each") == "wxa platform/wxa " + token + "\n");
+  CHECK(read_file(host.path("of-wxa")) == token);
+
+  push(host, wechat.leave("wxa"));
+  CHECK(host.run({"refresh"}) == succeeds_silently());
+  CHECK_FALSE(file_exists(host.path("of-wxa")));
 }
 
 TEST_CASE_FIXTURE(Site, "a command may flood its output, ignore its input and leave a process behind") {
@@ -203,7 +227,7 @@ TEST_CASE_FIXTURE(Site,
   std::filesystem::create_directory(directory.path("tickets"));
   const Process tick = host.start({"refresh"}, {.timeout = 90s});
 
-  REQUIRE(eventually([&] {
+  CHECK(eventually([&] {
     return std::ssize(log()) == hanging && std::ssize(lines(text("pids"))) == 2 * hanging &&
            std::ssize(files_under(directory.path("tickets"))) == hanging && std::ssize(redis.keys("wxapp*")) == hanging;
   }));
@@ -213,7 +237,7 @@ TEST_CASE_FIXTURE(Site,
   const Result result = tick.wait();
   CHECK(result == exits(69));
   CHECK(std::ssize(lines(result.err)) == hanging);
-  CHECK(result.err == containing("did not end in 30s"));
+  for (const std::string& line : lines(result.err)) CHECK(line == containing("did not end in 30s"));
   CHECK(std::ranges::all_of(pids, is_gone));
 }
 
