@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <mutex>
+
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "lock/spawn.hpp"
@@ -106,7 +108,10 @@ void Command::deliver(const Item& item) const {
 }
 
 bool Command::claim(const Item& item, const std::string& run_id) const {
+  // One thread at a time, so that hundreds of them do not crowd renewals out of state_dir.
+  static std::mutex turn;
   for (const NoteFile file = note();; real_system().sleep(50ms)) {
+    const std::scoped_lock lock(turn);
     bool must_wait = false;
     const bool claimed = file.update([&](Note& note, StoreTime now) {
       const bool is_needed = note.wanted == item.value.fingerprint() && !is_served(note, item, now) &&

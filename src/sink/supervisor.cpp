@@ -77,7 +77,9 @@ class Supervisor {
     std::string problem = ending();
     read_output();
     if (const std::string words = last_words(output_, run_.token); !words.empty()) problem += ", saying: " + words;
-    const bool stopped = tree_.empty() || tree_.stop(real_system().now() + grace, [&] { serve(); });
+    const auto stop_after = [&](Millis wait) { return tree_.stop(real_system().now() + wait, [&] { serve(); }); };
+    // Twice, since reading /proc can use up the first try's time when a hundred supervisors do so at once.
+    const bool stopped = tree_.empty() || stop_after(grace) || stop_after(0ms);
     return stopped ? problem : problem + "; we " + lock::unstoppable(tree_.list());
   }
 

@@ -2,16 +2,19 @@
 
 #include <sys/file.h>
 
+#include <algorithm>
+
 #include "base/system.hpp"
 
 namespace wxtoken::store {
 
 DirectoryLock::DirectoryLock(Fd directory, Millis limit) : directory_(std::move(directory)) {
-  // Polled, because a blocking flock has no deadline.
+  // Polled, because a blocking flock has no deadline. Ever more slowly, or a crowd of waiters would starve the holder.
   const LocalTime deadline = real_system().now() + limit;
-  for (;; real_system().sleep(1ms)) {
+  for (Millis pause = 1ms;; pause = std::min<Millis>(2 * pause, 8ms)) {
     error_ = ::flock(directory_.get(), LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
     if (error_ != EWOULDBLOCK || real_system().now() > deadline) return;
+    real_system().sleep(pause);
   }
 }
 

@@ -34,7 +34,10 @@ struct Site {
 // Logs its input, and goes on once the file `go` exists or the test is over.
 std::string waits() { return std::string(logs) + R"(; until [ -e go ] || [ ! -e "$0" ]; do sleep 0.05; done)"; }
 
-bool is_gone(const std::string& pid) { return !file_exists("/proc/" + pid); }
+// On a busy machine its number is soon another process's.
+bool is_gone(const std::string& pid) {
+  return !read_file("/proc/" + pid + "/cmdline").starts_with(std::string("sleep") + '\0' + "300");
+}
 
 TEST_CASE_FIXTURE(Site, "a command gets each new value once, on stdin, with the app and the expiry") {
   publish(entry(R"(echo "$WXTOKEN_APP $WXTOKEN_EXPIRES_AT" >variables; )" + std::string(logs)) +
@@ -232,7 +235,7 @@ TEST_CASE_FIXTURE(Site,
            std::ssize(files_under(directory.path("tickets"))) == hanging && std::ssize(redis.keys("wxapp*")) == hanging;
   }));
   const Strings pids = lines(text("pids"));
-  CHECK(std::ranges::none_of(pids, is_gone));
+  CHECK(eventually([&] { return std::ranges::none_of(pids, is_gone); }));
 
   const Result result = tick.wait();
   CHECK(result == exits(69));
