@@ -68,7 +68,12 @@ void check_loads(const std::string& config) {
 
 // The words that a refusal of this config offers in place of the wrong one.
 Words offered_for(const std::string& config) {
-  const std::string refusal = Host("web", {config}).run({"refresh"}).err;
+  // Of the commands, only `doctor` names a faulty client. It wraps its lines.
+  const Host host("web", {config});
+  const std::string refusal = contains(config, "[clients.")
+                                  ? std::regex_replace(host.run({"doctor"}).out, std::regex("\n +"), " ")
+                                  : host.run({"refresh"}).err;
+  INFO(config, "\n", refusal);
   const std::string list = *matches(refusal, R"((?:one of|the keys are:) ([-\w, ]+))").begin();
   return matches(list, R"(([-\w]+))");
 }
@@ -129,12 +134,17 @@ TEST_CASE("each config key, and each value that can be chosen, is in the manual"
                   "[redis]\n" + unknown,
                   "[fallback]\n" + unknown,
                   "[http]\n" + unknown,
+                  "[publish_redis.php]\n" + unknown,
+                  "[[notify]]\n" + unknown,
+                  "[[notify]]\nformat = '?'",
+                  "[clients.partner]\n" + unknown,
                   http + "probe = { " + unknown + " }",
                   http + "authorize = { " + unknown + " }",
                   issuer.app() + "publish = [{ " + unknown + " }]",
-                  issuer.app() + "publish = [{ sdk = '?' }]",
-                  issuer.app() + "publish = [{ key = 'k', format = '?' }]",
+                  redis + "\n" + issuer.app() + "publish = [{ sdk = '?' }]",
+                  redis + "\n" + issuer.app() + "publish = [{ key = 'k', format = '?' }]",
                   issuer.app({.provider = "?"}),
+                  issuer.app({.provider = "oauth2"}) + "grant = '?'",
                   http + "refetch = '?'",
                   http + "expires_in_unit = '?'",
                   redis + "read_from = '?'",
@@ -146,10 +156,13 @@ TEST_CASE("each config key, and each value that can be chosen, is in the manual"
 }
 
 TEST_CASE("each environment variable and metric is in the manual") {
-  check_mentions(section("ENVIRONMENT"), matches(sources("src"), R"("((?:WXTOKEN|XDG)_[A-Z_]+))"));
+  check_mentions(section("ENVIRONMENT"), matches(sources("src"), R"("((?:WXTOKEN|XDG|OPENSSL|SSL|SUDO)_[A-Z_]+))"));
 
   const FakeIssuer issuer;
-  const std::string metrics = Host("web", {issuer.app()}).run({"status", "--prometheus"}).out;
+  const Host host("web", {issuer.app(), "[[notify]]\nformat = 'json'\nurl = '" + issuer.url() + "'"});
+  REQUIRE(host.run({"lock", "import", "--record", "--", "true"}) == exits(0));
+  const std::string metrics =
+      host.run({"status", "--prometheus"}).out + host.run({"status", "--locks", "--prometheus"}).out;
   check_mentions(section("METRICS"), matches(metrics, R"(# TYPE (\w+))"));
 }
 
@@ -159,14 +172,15 @@ TEST_CASE("each JSON member is in the manual") {
   REQUIRE(host.run({"refresh"}) == exits(0));
   issuer.fail(Call::token, wechat_error(40164));
   REQUIRE(host.run({"refresh", "--now"}) == exits(77));
-  REQUIRE(host.run({"lock", "import"}) == exits(0));
+  REQUIRE(host.run({"lock", "import", "--once", "1h", "--", "true"}) == exits(0));
 
   for (const Strings& args : std::vector<Strings>{{"get"},
                                                   {"get", "--ticket", "jsapi"},
                                                   {"status"},
                                                   {"status", "none"},
                                                   {"status", "--history"},
-                                                  {"status", "--locks"}}) {
+                                                  {"status", "--locks"},
+                                                  {"status", "--locks", "--history"}}) {
     check_mentions(section("JSON OUTPUT"), json_members(host, args));
   }
 }
@@ -189,6 +203,7 @@ TEST_CASE("the manual gives the exit status of each kind of failure") {
   check_row(host.run({"unlock", "import", "--owner", "stranger"}), "someone else");
   check_row(host.run({"get", "mistyped"}), "refuses");
   check_row(host.run({"get", "faulty"}), "config");
+  check_row(host.run({"lock", "--timeout", "1ms", "--", "sleep", "60"}), "--timeout");
 }
 
 TEST_CASE("the example configs load, also with their comments switched on") {
