@@ -20,7 +20,8 @@ _wxtoken_options() {
     refresh) echo --now --force --dry-run ;;
     get) echo --ticket --min-ttl --rejected --json --local ;;
     lock)
-      echo --app --owner --local --ttl --wait --hold --once --timeout --record --desc --user --message --busy-exit --quiet
+      echo --app --owner --local --ttl --wait --hold --once --timeout --record
+      echo --desc --user --message --busy-exit --quiet
       ;;
     unlock) echo --app --owner --local --force ;;
     status) echo --json --history --locks --local --prometheus ;;
