@@ -86,8 +86,11 @@ bool note_seen(Entry& entry, const Problem& problem, const View& view, StoreTime
 // The view lacks this problem. Returns whether that makes news.
 bool note_unseen(Entry& entry, const View& view, StoreTime now) {
   const bool checked = view.checked_all || view.checked.contains(entry.subject);
+  // Other hosts may still have the app, so each host speaks only for itself.
+  const bool has_left = view.has_all_subjects && !view.checked.contains(entry.subject) && entry.cause != job_cause;
   const auto is_disproved = [&](const Witness& witness) {
-    return witness.local ? checked && witness.id == view.witness : view.sound.contains(entry.subject);
+    const bool is_us = witness.id == view.witness;
+    return witness.local ? checked && is_us : view.sound.contains(entry.subject) || (has_left && is_us);
   };
   if (std::erase_if(entry.witnesses, is_disproved) == 0 || !entry.witnesses.empty()) return false;
   entry.changed_at = view.at.value_or(now);

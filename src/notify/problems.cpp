@@ -53,6 +53,8 @@ class TickView {
     for (const StatusRow& row : status_.rows) add_row(row);
     add_store();
     view_.checked_all = tick_.has_all_apps && !tick_.is_dry_run && view_.store_works;
+    // The subjects of a faulty app are not known.
+    view_.has_all_subjects = view_.checked_all && std::ranges::all_of(config_.bad_apps, &config::BadApp::is_copy);
     return std::move(view_);
   }
 

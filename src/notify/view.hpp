@@ -35,6 +35,7 @@ struct View {
   std::set<std::string> checked;  // subjects whose local problems are all in `problems`
   std::set<std::string> sound;    // subjects whose other problems are all in `problems`
   bool checked_all = false;       // as if `checked` had every subject, even one that has left the config
+  bool has_all_subjects = false;  // one that `checked` lacks has left the config, or its platform
   bool store_works = true;
   bool waits_for_others = false;  // hearsay is told at the second run, however grave it is
 };

@@ -261,6 +261,38 @@ TEST_CASE("a run that sees only some apps, or calls them otherwise, neither clea
   CHECK(robot.states() == Strings{critical});
 }
 
+TEST_CASE("the problem of an app is over once it has left the config of each host that saw it") {
+  const FakeIssuer issuer;
+  const RedisServer redis;
+  const FakeRobot robot;
+  const Fleet fleet({redis.config(), robot.config(), issuer.app(with_wrong_secret())});
+  fleet.tick(2);
+  REQUIRE(robot.states() == Strings{critical});
+  const Strings without_it{redis.config(), robot.config(), issuer.app(blog)};
+
+  fleet.hosts.front().configure(without_it);
+  fleet.tick();
+  CHECK(robot.states() == Strings{critical});
+
+  fleet.configure(without_it);
+  fleet.tick(2);
+  CHECK(robot.states() == Strings{critical, recovery});
+}
+
+TEST_CASE("a tick ends neither a job's problem, nor that of an app whose config has become faulty") {
+  const FakeIssuer issuer;
+  const FakeRobot robot;
+  const Host host("cron", {robot.config(), issuer.app(with_wrong_secret())});
+  REQUIRE(host.run({"lock", "--record", "backup", "--", "false"}) == exits(1));
+  tick(host);
+
+  host.configure({robot.config(), issuer.app() + "typo = 1\n"});
+  tick(host);
+
+  CHECK(robot.states() == Strings{critical, critical, critical});
+  CHECK(join(robot.texts(), "\n") != containing("over:"));
+}
+
 TEST_CASE("a reader that cannot write tells only what no other host does") {
   const FakeIssuer issuer;
   RedisServer redis;
