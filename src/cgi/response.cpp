@@ -20,6 +20,7 @@ struct Wording {
 };
 
 constexpr std::string_view invalid_secret = "invalid appsecret: wxtoken has no such key for this appid";
+constexpr std::string_view push_not_accepted = "the push was not accepted: the server's log has the cause";
 
 constexpr auto wordings = std::to_array<Wording>({
     {Result::ok, "ok", "200 OK", ""},
@@ -35,7 +36,7 @@ constexpr auto wordings = std::to_array<Wording>({
      "require POST method"},
     {Result::too_large, "too_large", "413 Content Too Large", "the request is larger than 64 KiB"},
     {Result::unavailable, "unavailable", "503 Service Unavailable",
-     "there is no token to give just now: try again later, and the server's log has the cause", -1,
+     "there is no token just now, or the one that you reported is not known to be dead: try again later", -1,
      "system busy: wxtoken has no token just now"},
 });
 
@@ -60,8 +61,9 @@ Response failure(Route route, Result result) {
   if (is_wechat_shaped(route) && wording.errcode != 0) {
     return success(route, Json::object({{"errcode", wording.errcode}, {"errmsg", wording.errmsg}}).dump());
   }
-  Response response{wording.status,
-                    Json::object({{"error", wording.name}, {"message", wording.message}}).dump() + "\n"};
+  const bool is_about_a_push = route == Route::push && (result == Result::forbidden || result == Result::unavailable);
+  const std::string_view message = is_about_a_push ? push_not_accepted : wording.message;
+  Response response{wording.status, Json::object({{"error", wording.name}, {"message", message}}).dump() + "\n"};
   if (result == Result::wrong_key) response.more_headers = "WWW-Authenticate: Bearer\r\n";
   if (result == Result::wrong_method) response.more_headers = fmt::format("Allow: {}\r\n", methods_of(route));
   return response;

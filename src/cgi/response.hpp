@@ -11,7 +11,7 @@ struct Answer {
 
   // Only for the log.
   std::string client;
-  std::string app;  // only a name from the config, since what the client sent could be a misplaced key
+  std::string app;  // only a name that we know, since what the client sent could be a misplaced key
   std::string fingerprint;
   std::string detail;
 };

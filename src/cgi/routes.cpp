@@ -83,20 +83,29 @@ class Handler {
 
   void give_token(const AppPath& path) {
     answer_.app = path.app;
-    if (refuses(Result::forbidden, "the app is not a platform", [&] { config::select_app(config_, path.text()); }))
-      return;
-    if (request_.malformed)
+    const auto select_it = [&] { config::select_app(config_, path.text()); };
+    if (refuses(Result::forbidden, "the app is not a platform", select_it)) return;
+    if (request_.malformed) {
       return refuse(Result::bad_request, "the ticket, the reported token or the grant_type is malformed");
+    }
     const config::App& app = config_.apps.front();
     token::CredentialPtr credential;
     const auto name_it = [&] { credential = platform::credential_of(config_, app, request_.ticket.value_or("")); };
     if (refuses(Result::bad_request, "the app has no such ticket", name_it)) return;
 
     host::Connections connections(config_, log_);
-    const token::Wanted wanted{.rejected = request_.rejected, .check = request_.check, .only_if_dead = true};
     token::Token token;
-    const auto get_it = [&] { token = platform::get(connections, app, *credential, wanted); };
-    if (refuses(Result::forbidden, "the merchant is unknown or has left", get_it)) return;
+    try {
+      token = platform::get(connections, app, *credential,
+                            {.rejected = request_.rejected, .check = request_.check, .only_if_dead = true});
+    } catch (const Error& error) {
+      if (error.code() == Exit::usage) return refuse(Result::forbidden, "the merchant is unknown or has left");
+      // An unknown merchant could be a misplaced key.
+      if (path.merchant.empty() || platform::has_merchant(connections, app, path.merchant)) {
+        answer_.app = credential->name;
+      }
+      throw;
+    }
     answer_.app = credential->name;
     answer_.fingerprint = token.value.fingerprint();
     answer_.body = is_wechat_shaped(request_.route)

@@ -149,6 +149,22 @@ TEST_CASE("platform/* gives every merchant's token, and never the platform's own
   CHECK(Json(ask_cgi(host, stable_request()).body).number("/errcode") == 40125);
 }
 
+TEST_CASE("the log names the merchant that has no token, but never an unknown one") {
+  PlatformFleet fleet;
+  fleet.start_with({"wxa"});
+  const Host& host = fleet.cron;
+  host.configure({fleet.redis.config(), fleet.wechat.app(), client_config({"platform/*"})});
+  fleet.issuer.fail(Call::ticket, wechat_error(48001));
+
+  CHECK(run_cgi(host, token_request("platform/wxa?ticket=jsapi")).err ==
+        containing("app=platform/wxa/jsapi result=unavailable"));
+
+  fleet.redis.kill();
+  const Result misplaced = run_cgi(host, token_request(std::string("platform/") + client_key));
+  CHECK(misplaced.err == containing("app=platform result=unavailable"));
+  CHECK(misplaced.err != containing(client_key));
+}
+
 TEST_CASE("a client of the platform, or of one merchant, gets no other merchant") {
   PlatformFleet fleet;
   fleet.start_with({"wxa", "wxb"});
