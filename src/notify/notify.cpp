@@ -14,6 +14,8 @@ View look(host::Connections& connections, const Tick& tick) {
   try {
     return view_of(tick, status::read_status(connections), config, witness_of(config));
   } catch (const Error& error) {
+    // The command line names a merchant that is unknown or has left, which says nothing about the store.
+    if (error.code() == Exit::usage) return {.witness = witness_of(config)};
     return view_of(error, config, witness_of(config));
   }
 }

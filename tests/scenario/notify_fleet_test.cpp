@@ -1,6 +1,7 @@
 // Which host tells what, and how often.
 
 #include "support/alerts.hpp"
+#include "support/platform_scenario.hpp"
 
 namespace wxtoken::test {
 namespace {
@@ -291,6 +292,24 @@ TEST_CASE("a tick ends neither a job's problem, nor that of an app whose config 
 
   CHECK(robot.states() == Strings{critical, critical, critical});
   CHECK(join(robot.texts(), "\n") != containing("over:"));
+}
+
+TEST_CASE("a merchant's problem is over when it leaves, and naming it afterwards raises no alert") {
+  PlatformFleet fleet;
+  const FakeRobot robot;
+  fleet.start_with({"wxa"});
+  fleet.cron.configure({fleet.redis.config(), robot.config(), fleet.wechat.app()});
+  fleet.mark_dead("wxa");
+  fleet.issuer.fail(Call::merchant_token, wechat_error(61007));
+  tick(fleet.cron);
+  REQUIRE(robot.states() == Strings{critical});
+
+  push(fleet.cron, fleet.wechat.leave("wxa"));
+  tick(fleet.cron);
+  CHECK(robot.states() == Strings{critical, recovery});
+
+  CHECK(fleet.cron.run({"refresh", "platform/wxa"}) == fails(64));
+  CHECK(robot.states() == Strings{critical, recovery});
 }
 
 TEST_CASE("a reader that cannot write tells only what no other host does") {
