@@ -65,6 +65,15 @@ groups:
           summary: "`wxtoken status` fails on {{ $labels.instance }}"
           description: "The config is bad, or Redis refuses the login. Run `wxtoken doctor` there."
 
+      - alert: WxtokenAlertsNotDelivered
+        expr: max(wxtoken_alert_receivers_failing) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A receiver in [[notify]] is not getting the alerts of wxtoken"
+          description: "`wxtoken status` names it and the cause. `wxtoken doctor --notify` sends a test."
+
       - alert: WxtokenMetricsStale
         expr: time() - wxtoken_status_timestamp_seconds > 300
         labels:

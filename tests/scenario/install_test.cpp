@@ -97,6 +97,12 @@ TEST_CASE("each trouble in the real metrics fires its own alert, and health fire
   CHECK(fires_only("WxtokenMetricsStale", "wxtoken_status_timestamp_seconds 0") == exits(0));
 }
 
+TEST_CASE("a receiver that is not getting its alerts fires an alert in Prometheus") {
+  const Host host("web", {"[[notify]]\nformat = 'json'\nurl_file = 'missing.url'\n"});
+
+  CHECK(fires_only("WxtokenAlertsNotDelivered", metrics_of(host)) == exits(0));
+}
+
 TEST_CASE("a stopped timer fires a warning, and a critical alert in its place as the token's end nears") {
   const FakeIssuer issuer;
   const Host host("web", {issuer.app()});
