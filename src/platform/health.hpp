@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/connections.hpp"
-#include "platform/records.hpp"
+#include "platform/registry.hpp"
 #include "rules/part.hpp"
 
 namespace wxtoken::platform {
@@ -12,10 +12,14 @@ bool pushes_have_stopped(const config::App& app, const Progress& progress, Store
 struct Warning {
   rules::Part part = rules::Part::none;
   std::string problem;
+  bool lacks_ticket = false;  // so no tick can fetch the platform's token
 };
 
-// What is wrong with a platform's pushes or its list, although its tokens may still work. It works on any host, and
-// writes nothing.
+// So that `warning_of` tells of it for an hour, or until the merchant has been added.
+void note_failed_code(const Registry& registry, const std::string& merchant, const Error& error);
+
+// What is wrong with a platform's pushes, its codes or its list, although its tokens may still work. It works on any
+// host, and writes nothing.
 std::optional<Warning> warning_of(host::Connections& connections, const config::App& app);
 
 }  // namespace wxtoken::platform

@@ -1,5 +1,8 @@
 #include "platform/merchant_tokens.hpp"
 
+#include <map>
+#include <ranges>
+
 #include "host/catalog.hpp"
 #include "platform/catalog.hpp"
 #include "token/local_copy.hpp"
@@ -39,36 +42,48 @@ token::Catalog credentials_of(const Registry& registry, const std::vector<std::s
   return catalog;
 }
 
-std::vector<std::string> end_in(store::Store& store, const token::Catalog& catalog,
-                                const std::function<std::string(const token::Credential&)>& key_of) {
+// The tokens that have been ended, by merchant.
+using Ended = std::map<std::string, Record>;
+
+// For a store that has lost the record: only a dead token is taken out of the outputs before its end.
+std::optional<Record> put_back(const Record& copy, StoreTime now) {
+  const StoreTime expires_at = copy.expires_at - copy.copy_offset;
+  return expires_at > now ? dead({.value = copy.value, .expires_at = expires_at}, now) : std::nullopt;
+}
+
+void end_in(store::Store& store, const token::Catalog& catalog,
+            const std::function<std::string(const token::Credential&)>& key_of, Ended& ended) {
   std::vector<std::string> keys;
   for (const auto& credential : catalog) keys.push_back(key_of(*credential));
   auto readings = store::read_each<Record>(store, keys);
-  std::vector<std::string> with_time_left;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     auto& seen = readings[i].seen;
-    const bool is_token = catalog[i]->rules.noun == "token";
-    store::RecordKey<Record>(store, keys[i]).update(seen, is_token ? dead : expired);
-    if (is_token && seen.record.expires_at > seen.now()) with_time_left.push_back(catalog[i]->merchant);
+    const std::string& merchant = catalog[i]->merchant;
+    const bool is_token = catalog[i]->name == catalog[i]->app;
+    store::RecordKey<Record>(store, keys[i]).update(seen, [&](const Record& record, StoreTime now) {
+      if (!is_token) return expired(record, now);
+      return record.value.empty() && ended.contains(merchant) ? put_back(ended.at(merchant), now) : dead(record, now);
+    });
+    if (is_token && !seen.record.value.empty()) ended.emplace(merchant, seen.record);
   }
-  return with_time_left;
 }
 
 }  // namespace
 
-std::vector<std::string> end_tokens(const Registry& registry, const std::vector<std::string>& merchants) {
+std::set<std::string> end_tokens(const Registry& registry, const std::vector<std::string>& merchants) {
   if (merchants.empty()) return {};
   const token::Catalog catalog = credentials_of(registry, merchants);
-  std::vector<std::string> with_time_left;
+  Ended ended;
   if (store::Store* copies = registry.connections().copies()) {
     const auto key_of_copy = [&](const token::Credential& credential) {
       return token::LocalCopy(registry.connections(), credential).keys().record;
     };
-    best_effort([&] { with_time_left = end_in(*copies, catalog, key_of_copy); });
+    best_effort([&] { end_in(*copies, catalog, key_of_copy, ended); });
   }
-  if (registry.shared() == nullptr) return with_time_left;
-  return end_in(*registry.shared(), catalog,
-                [](const token::Credential& credential) { return credential.keys.record; });
+  const auto shared_key = [](const token::Credential& credential) { return credential.keys.record; };
+  if (registry.shared() != nullptr) end_in(*registry.shared(), catalog, shared_key, ended);
+  const auto names = std::views::keys(ended);
+  return {names.begin(), names.end()};
 }
 
 void doubt_token(const Registry& registry, const std::string& merchant) {

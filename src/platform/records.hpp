@@ -139,7 +139,7 @@ struct Inbox {
 
 Inbox merged(const Inbox& one, const Inbox& other);
 
-// How the pushes and the list stand. It holds no secret, and losing it costs one more reading of the list.
+// How the pushes, the codes and the list stand. It holds no secret, and losing it costs one more reading of the list.
 struct Progress {
   static constexpr std::string_view kind = "platform";
 
@@ -150,6 +150,10 @@ struct Progress {
   StoreTime busy_until;       // while it is being read
   StoreTime retry_at;
   std::string list_error;
+  // The last authorisation whose code failed.
+  std::string code_error;
+  std::string code_merchant;  // if that is known
+  StoreTime code_failed_at;
   Json unknown;
 
   static void fields(auto& self, auto&& field) {
@@ -160,6 +164,9 @@ struct Progress {
     field("busy_until", self.busy_until);
     field("retry_at", self.retry_at);
     field("list_error", self.list_error);
+    field("code_error", self.code_error);
+    field("code_merchant", self.code_merchant);
+    field("code_failed_at", self.code_failed_at);
   }
   [[nodiscard]] static Millis keep(StoreTime /*now*/) { return std::chrono::days{30}; }
 };

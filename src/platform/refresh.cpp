@@ -116,7 +116,7 @@ class Upkeep {
       held_.erase(merchant.appid);
       if (merchant.is_active()) {
         add_with_tickets(catalog, config_, app_, merchant_of(config_, app_, token_, merchant));
-      } else if (!renews_ || std::ranges::binary_search(leaving_, merchant.appid)) {
+      } else if (!renews_ || leaving_.contains(merchant.appid)) {
         add_for_clean_up(catalog, merchant);
       }
     }
@@ -151,7 +151,9 @@ class Upkeep {
     reporting([&] { read_list(registry, calls, roster_, urgency); });
     load();
     for (const CodeFailure& failure : failures) {
-      if (!roster_.find(failure.merchant).is_active()) report(failure.error, failure.merchant);
+      if (roster_.find(failure.merchant).is_active()) continue;
+      report(failure.error, failure.merchant);
+      note_failed_code(registry, failure.merchant, failure.error);
     }
   }
 
@@ -175,7 +177,7 @@ class Upkeep {
   bool renews_;
 
   Roster roster_;
-  std::vector<std::string> leaving_;        // sorted; their tokens may still be in outputs
+  std::set<std::string> leaving_;           // their tokens may still be in outputs
   std::map<std::string, StoreTime> added_;  // the version that each merchant was given to a tick with
   std::multimap<std::string, Error> held_;  // by merchant
   bool load_failed_ = false;

@@ -122,7 +122,10 @@ void add_warning_of_platform(Diagnosis& diagnosis, host::Connections& connection
     return;
   }
   // The tick cannot fetch without a ticket, so the timer may well be running.
-  if (diagnosis.part == Part::timer) diagnosis.part = warning->part;
+  if (diagnosis.part == Part::timer && warning->lacks_ticket) {
+    diagnosis = {diagnosis.health, warning->part, "the token cannot be fetched, as " + warning->problem};
+    return;
+  }
   diagnosis.problem += "; also, " + warning->problem;
 }
 

@@ -181,6 +181,13 @@ TEST_CASE("a refused code is reported once, is not sent again, and stops no othe
   CHECK(fleet.serves("wxb"));
   CHECK(fleet.cron.run({"refresh", "--now"}) == succeeds_silently());
   CHECK(fleet.issuer.count(Call::code) == 2);
+
+  const Result status = fleet.web.run({"status", "--json"});
+  CHECK(status == exits(1));
+  CHECK(status.out == containing("wxlate has authorised the platform, but could not be added"));
+  push(fleet.cron, fleet.wechat.authorize("wxlate"));
+  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
+  CHECK(fleet.web.run({"status"}) == exits(0));
 }
 
 TEST_CASE("when the reply to a single-use code is lost, the list brings the merchant") {
@@ -281,6 +288,17 @@ TEST_CASE("after a flush, any host that has the secret puts everything back with
   CHECK(fleet.serves("wxb"));
   CHECK(fleet.web.run({"get", "platform/wxgone"}) == fails(64, {"has left"}));
   CHECK(fleet.web.run({"status"}) == exits(0));
+}
+
+TEST_CASE("the file of a merchant that has left is removed, also after a flush") {
+  PlatformFleet fleet({}, R"(publish = [{ file = "token-{merchant}" }])");
+  fleet.start_with({"wxa"});
+  REQUIRE(file_exists(fleet.cron.path("token-wxa")));
+  push(fleet.cron, fleet.wechat.leave("wxa"));
+  fleet.redis.command({"FLUSHALL"});
+
+  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
+  CHECK_FALSE(file_exists(fleet.cron.path("token-wxa")));
 }
 
 TEST_CASE("a restored backup brings back neither a merchant that left nor an old refresh token") {
