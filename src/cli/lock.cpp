@@ -120,7 +120,7 @@ int run(const LockOptions& options, const Common& common) {
   const config::Config config = config_for(which, common);
   host::Connections connections(config, common.log);
   const LockPlace place = locate_lock(connections, which, options.command);
-  lock::Lock lock(place.store, real_system(), place.keys, claim_of(options, config), store::Durability::confirmed);
+  lock::Lock lock(place.store, real_system(), place.keys, claim_of(options, config));
 
   if (which.owner) {
     if (!lock.extend()) throw not_ours(lock, place.title);
@@ -158,8 +158,7 @@ int run(const UnlockOptions& options, const Common& common) {
   const config::Config config = config_for(which, common);
   host::Connections connections(config, common.log);
   const LockPlace place = locate_lock(connections, which);
-  lock::Lock lock(place.store, real_system(), place.keys, {.holder = {.owner = which.owner.value_or("")}},
-                  store::Durability::confirmed);
+  lock::Lock lock(place.store, real_system(), place.keys, {.holder = {.owner = which.owner.value_or("")}});
 
   if (!options.force) {
     if (!lock.release()) throw not_ours(lock, place.title);

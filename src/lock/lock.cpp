@@ -6,20 +6,21 @@
 namespace wxtoken::lock {
 namespace {
 
+using store::Durability;
+
 constexpr Millis slice = 100ms;  // between checks for an interruption
 constexpr Millis short_job = 50ms;
 
 }  // namespace
 
-Lock::Lock(store::Store& store, System& system, const store::LockKeys& keys, Claim claim, store::Durability durability)
+Lock::Lock(store::Store& store, System& system, const store::LockKeys& keys, Claim claim)
     : store_(store),
       system_(system),
       lease_key_(store, keys.lease),
       queue_key_(store, keys.queue),
       wake_(keys.wake),
       claim_(std::move(claim)),
-      waiter_id_(claim_.holder.owner),
-      durability_(durability) {}
+      waiter_id_(claim_.holder.owner) {}
 
 bool Lock::available() {
   auto snapshots = store_.read_many({lease_key_.name(), queue_key_.name()});
@@ -45,12 +46,12 @@ bool Lock::try_take() {
 }
 
 bool Lock::grab() {
-  if (auto error =
-          error_from([&] { lease_key_.swap(lease_, granted(lease_.record, claim_, lease_.now()), durability_); })) {
+  const Lease ours = granted(lease_.record, claim_, lease_.now());
+  if (auto error = error_from([&] { lease_key_.swap(lease_, ours, Durability::confirmed); })) {
     // A write that the replicas did not confirm still stands on the primary.
     best_effort([&] {
       lease_ = lease_key_.read();
-      end_lease_of(claim_.holder.owner, 0ms, store::Durability::relaxed);
+      end_lease_of(claim_.holder.owner, 0ms, Durability::relaxed);
     });
     throw std::move(*error);
   }
@@ -143,7 +144,7 @@ void Lock::leave_queue(const std::vector<std::string>& waiter_ids) {
 bool Lock::extend() {
   lease_ = lease_key_.read();
   const auto extension = [&](const Lease& lease, StoreTime now) { return extended(lease, claim_, now); };
-  if (!lease_key_.update(lease_, extension, durability_)) return false;
+  if (!lease_key_.update(lease_, extension, Durability::confirmed)) return false;
   safe_until_ = lease_.snapshot.local(lease_.record.deadline);
   return true;
 }
@@ -151,7 +152,7 @@ bool Lock::extend() {
 // As durable as the taking: a release that a failover loses keeps everyone out for a whole lease.
 bool Lock::release(Millis keep_from_start) {
   lease_ = lease_key_.read();
-  return end_lease_of(claim_.holder.owner, keep_from_start, durability_);
+  return end_lease_of(claim_.holder.owner, keep_from_start, Durability::confirmed);
 }
 
 void Lock::abandon() {
@@ -161,11 +162,11 @@ void Lock::abandon() {
 std::optional<store::Seen<Lease>> Lock::break_open() {
   lease_ = lease_key_.read();
   store::Seen<Lease> before = lease_;
-  if (!end_lease_of(before.record.holder.owner, 0ms, durability_)) return std::nullopt;
+  if (!end_lease_of(before.record.holder.owner, 0ms, Durability::confirmed)) return std::nullopt;
   return before;
 }
 
-bool Lock::end_lease_of(const std::string& owner, Millis keep, store::Durability durability) {
+bool Lock::end_lease_of(const std::string& owner, Millis keep, Durability durability) {
   if (!lease_.record.held_by(owner, lease_.now())) return false;
   // From here on it counts as ours: if the swap's reply is lost, the retry may find the next holder already in place.
   lease_key_.update(

@@ -12,7 +12,7 @@ namespace wxtoken::lock {
 // One claimant's view of one lock. "Busy" and "lost" are return values; only the store's failures are thrown.
 class Lock {
  public:
-  Lock(store::Store& store, System& system, const store::LockKeys& keys, Claim claim, store::Durability durability);
+  Lock(store::Store& store, System& system, const store::LockKeys& keys, Claim claim);
 
   // Reads the lock, and says whether this claimant could take it.
   bool available();
@@ -53,22 +53,9 @@ class Lock {
   std::string wake_;
   Claim claim_;
   std::string waiter_id_;
-  store::Durability durability_;
   store::Seen<Lease> lease_;
   store::Seen<Queue> queue_;
   LocalTime safe_until_;
-};
-
-// Abandons a lock when the scope ends.
-class Held {
- public:
-  explicit Held(Lock& lock) : lock_(lock) {}
-  Held(const Held&) = delete;
-  Held& operator=(const Held&) = delete;
-  ~Held() { lock_.abandon(); }
-
- private:
-  Lock& lock_;
 };
 
 }  // namespace wxtoken::lock

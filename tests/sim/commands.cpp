@@ -38,8 +38,7 @@ lock::Lock job_lock(Process& process, store::Store& redis) {
   return {redis,
           process,
           {"lock", "lock-queue"},
-          {.holder = {.owner = process.name, .host = process.host.name}, .ttl = job_ttl},
-          store::Durability::confirmed};
+          {.holder = {.owner = process.name, .host = process.host.name}, .ttl = job_ttl}};
 }
 
 // Renews the lease while the job runs. A killed holder keeps its tenure: nobody else may have the lock that soon.
