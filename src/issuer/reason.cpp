@@ -14,9 +14,11 @@ namespace {
 constexpr std::size_t longest_read = 4096;
 constexpr std::size_t longest_shown = 300;
 
-constexpr std::array usual_places{"/error_description", "/errorSummary", "/errmsg",        "/error_msg",
-                                  "/error_message",     "/errorMessage", "/error/message", "/errors/0/message",
-                                  "/message",           "/msg",          "/detail",        "/description"};
+constexpr std::array usual_places{
+    "/error_description", "/errorSummary",     "/errmsg",   "/error_msg", "/error_message", "/errorMessage",
+    "/error/message",     "/errors/0/message", "/message",  "/msg",       "/detail",        "/description",
+    "/Message",           "/errMsg",           "/errorMsg", "/err_msg",   "/err_tips",      "/error_summary",
+    "/data/description",  "/errors/0/detail",  "/errors/0", "/reason",    "/title"};
 
 // The run of `alphabet` that follows `marker`.
 std::string after(std::string_view text, std::string_view marker, std::string_view alphabet) {
@@ -32,6 +34,18 @@ std::string caller_ip(std::string_view message) {
     if (net::is_ip_literal(ip)) return ip;
   }
   return "";
+}
+
+// Whether a run of a token's characters may be a secret. A long one that reads as words is a URL's path or an error's
+// name.
+bool may_be_secret(std::string_view run) {
+  constexpr std::size_t shortest_secret = 28;
+  const auto count = [&](auto is_kind) { return static_cast<std::size_t>(std::ranges::count_if(run, is_kind)); };
+  const std::size_t digits = count([](char c) { return c >= '0' && c <= '9'; });
+  const std::size_t capitals = count([](char c) { return c >= 'A' && c <= 'Z'; });
+  const std::size_t joints = count([](char c) { return c == '_' || c == '-' || c == '/'; });
+  const bool reads_as_words = digits == 0 && capitals + joints >= 3 && capitals <= run.size() / 5;
+  return run.size() >= shortest_secret && !reads_as_words;
 }
 
 std::string words_in(const Exchange& exchange, const Json& body) {
@@ -60,7 +74,6 @@ std::string redacted(std::string text, const Credentials& credentials) {
       text = replace_all(text, form, "***");
     }
   }
-  constexpr std::size_t shortest_secret = 28;
   const auto in_token = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_-+/=%", {&c, 1});
   };
@@ -68,7 +81,7 @@ std::string redacted(std::string text, const Credentials& credentials) {
   for (auto begin = text.begin(); begin != text.end();) {
     const auto end = std::find_if_not(std::next(begin), in_token(*begin) ? text.end() : std::next(begin), in_token);
     const std::string_view run(begin, end);
-    result += run.size() < shortest_secret && !result.ends_with("Basic ") ? run : "***";
+    result += may_be_secret(run) || result.ends_with("Basic ") ? "***" : run;
     begin = end;
   }
   return result;

@@ -74,12 +74,25 @@ TEST_CASE("an oauth2 refusal shows the server's own reason, wherever it is, with
        std::vector<HttpReply>{{R"({"error":"invalid_client","error_description":)" + quote(expired) + "}", 401},
                               {R"({"errorCode":"invalid_client","errorSummary":)" + quote(expired) + "}", 400},
                               {R"({"error":{"code":1,"message":)" + quote(expired) + "}}", 400},
+                              {R"({"Code":"Expired","Message":)" + quote(expired) + "}", 400},
+                              {R"({"errors":[)" + quote(expired) + "]}", 400},
                               {expired, 401, "text/plain"}}) {
     FakeIssuer issuer;
     issuer.fail(Call::token, reply);
     CHECK(Host("cron", {client(issuer)}).run({"refresh"}) ==
           fails(77, {"AADSTS7000222: The key *** is expired. Trace", "appid and secret"}));
   }
+}
+
+TEST_CASE("a refusal keeps a long error name and a link, and hides what looks like a key") {
+  const std::string name = "InvalidAuthenticationTokenTenant";
+  const std::string link = "https://example.com/errors/unauthorized-client-for-grant";
+  FakeIssuer issuer;
+  issuer.fail(Call::token, {R"({"error":)" + quote(name) + R"(,"error_description":)" +
+                                quote("key hQzTmWcLpRxVbNdKfGsYjHaEuXoB; see " + link) + "}",
+                            400});
+
+  CHECK(Host("cron", {client(issuer)}).run({"refresh"}) == fails(77, {name, "key ***; see " + link}));
 }
 
 TEST_CASE("an oauth2 refusal is named, and not retried") {
