@@ -35,8 +35,9 @@ Kind kind_of_start(std::string_view start) {
     return Kind::file;
   }
   const std::string text = lower_case(trim(without_bom(start)));
-  if (starts_with_any(text,
-                      {"<!doctype html", "<html", "<head", "<body", "<h1", "<title", "<script", "<meta", "<br"})) {
+  if (starts_with_any(text, {"<!doctype html", "<html", "<head", "<body", "<h1", "<title", "<script", "<meta", "<br",
+                             "<div", "<center", "<pre>", "<b>", "<p>", "<h2", "<style"}) ||
+      (text.starts_with("<!--") && contains(text, "<html"))) {
     return Kind::html;
   }
   if (starts_with_any(text, {"<?xml", "<xml", "<error"})) return Kind::xml;
@@ -75,6 +76,10 @@ bool is_file(const issuer::Provider& provider, const net::Response& response, st
              (contains(start, '"' + error_name(provider) + '"') || contains(start, '<' + error_name(provider) + '>')));
   }
   if (declared != Kind::file || start.empty()) return false;
+  // An error after a warning of PHP, in a callback, or in single quotes.
+  const bool has_code =
+      contains(start, '"' + error_name(provider) + "\":") || contains(start, '\'' + error_name(provider) + "':");
+  if (looks == Kind::unknown && provider.errors_are_listed && has_code && is_text(start)) return false;
   if (looks == Kind::xml) return contains(response.content_type, "svg");
   if (looks == Kind::json) return contains(response.content_type, "json");  // one value on each line
   return looks == Kind::unknown;
