@@ -36,6 +36,7 @@ constexpr auto invisibles = std::to_array<Characters>({
     {0x2066, 0x2069, "a mark of text direction"},
     {0x3000, 0x3000, "a full-width space"},
     {0x3164, 0x3164, "an invisible filler"},
+    {0xfe0e, 0xfe0f, "a mark of emoji style"},
     {0xfeff, 0xfeff, "a byte order mark"},
 });
 
@@ -89,15 +90,48 @@ std::optional<std::string_view> inside_quotes(std::string_view text) {
   return text.substr(0, text.size() - last.bytes.size());
 }
 
-// A whole line of an env file, such as APP_SECRET=x. The padding of base64 is no assignment.
-bool is_assignment(std::string_view text) {
+bool is_control(unsigned char c) { return std::iscntrl(c) != 0 && c != '\t' && c != '\r' && c != '\n'; }
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+}
+
+// The name of a variable that holds such values, such as APP_SECRET, or a console's label, such as AppSecret.
+bool is_setting_name(std::string_view text) {
+  constexpr std::array endings{"SECRET", "PASSWORD", "APPID", "_URL", "_KEY", "_TOKEN", "_PASS", "_PWD", "_AUTH"};
+  constexpr std::array labels{"appsecret", "corpsecret", "clientsecret", "appid", "corpid", "clientid"};
+  const std::string plain = replace_all(lower_case(text), "_", "");
+  return is_identifier(text) && (std::ranges::any_of(endings, [&](const char* end) { return text.ends_with(end); }) ||
+                                 std::ranges::find(labels, plain) != labels.end());
+}
+
+// A whole line of an env file or of a console, such as APP_SECRET=x or AppSecret: x. The padding of base64 is none.
+bool starts_with_name(std::string_view text) {
   const auto equals = text.find('=');
-  if (text.find_first_not_of('=', equals) == std::string_view::npos) return false;
-  const std::string_view name = trim(text.substr(0, equals));
-  if (name.starts_with("export ")) return true;
-  constexpr std::array endings{"SECRET", "PASSWORD", "APPID", "_URL", "_KEY"};
-  return name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos &&
-         std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
+  const bool assigns = text.find_first_not_of('=', equals) != std::string_view::npos;
+  if (assigns && (text.starts_with("export ") || is_setting_name(trim(text.substr(0, equals))))) return true;
+  const auto colon = std::min(text.find(": "), text.find("\uff1a"));
+  return colon != std::string_view::npos && is_setting_name(text.substr(0, colon));
+}
+
+// ${NAME}, ${NAME:-default} or $APP_SECRET. A generated password may start with $ or ${ too, but not with a name.
+bool is_placeholder(std::string_view text) {
+  if (!text.starts_with("${") || !text.ends_with('}')) return text.starts_with('$') && is_setting_name(text.substr(1));
+  const std::string_view inside = trim(text.substr(2, text.size() - 3));
+  const bool is_github_expression = inside.starts_with('{') && inside.ends_with('}');
+  return is_github_expression || is_identifier(inside.substr(0, inside.find_first_of(":.-")));
+}
+
+// What follows the closing quote, if the text starts with a value in plain quotes.
+std::string_view after_quotes(std::string_view text) {
+  const auto close =
+      text.starts_with('"') || text.starts_with('\'') ? text.find(text.front(), 1) : std::string_view::npos;
+  return close == std::string_view::npos ? "" : text.substr(close + 1);
+}
+
+bool ends_in_comment(std::string_view text) {
+  if (after_quotes(text).starts_with(" #")) return true;
+  return !inside_quotes(text) && (contains(text, " # ") || contains(text, "  #") || contains(text, "\t#"));
 }
 
 }  // namespace
@@ -117,10 +151,18 @@ std::optional<std::string> pasted_flaw(std::string_view pasted) {
     if (is_invisible(code)) return fmt::format("has {} inside: remove it", describe_lookalike(code).value_or(""));
   }
   const std::string_view text = trimmed(pasted);
-  if (inside_quotes(text)) return std::nullopt;
-  if (is_assignment(text)) return "starts with a variable's name and `=`: keep only the value";
-  if (text.starts_with("${") && text.ends_with('}')) return "holds a ${...} that nothing filled in: give the value";
-  if (contains(text, " # ") || contains(text, "\t#")) return "ends in a # comment: keep only the value";
+  const auto unless_meant = [](std::string_view flaw) {
+    return fmt::format("{}; if it is really meant so, put one more pair of quotes around it", flaw);
+  };
+  if (const auto* control = std::ranges::find_if(text, is_control); control != text.end() && !inside_quotes(text)) {
+    return unless_meant(fmt::format("has U+{:04X} (a control character): remove it", int{*control}));
+  }
+  if (starts_with_name(text)) return unless_meant("starts with a variable's name or a label: keep only the value");
+  if (is_placeholder(text)) return unless_meant("holds a ${...} that nothing filled in: give the value");
+  if (ends_in_comment(text)) return unless_meant("ends in a # comment: keep only the value");
+  if (const std::string_view rest = after_quotes(text); rest == "," || rest == ";") {
+    return unless_meant(fmt::format("has a `{}` after its closing quote: keep only the value", rest));
+  }
   return std::nullopt;
 }
 

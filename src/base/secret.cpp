@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t max_secret_bytes = std::size_t{64} * 1024;
 
 Secret checked(std::string_view pasted, const std::string& origin) {
-  if (const auto flaw = pasted_flaw(pasted)) throw Error(Exit::config, fmt::format("{} {}", origin, *flaw));
+  if (const auto flaw = pasted_flaw(pasted)) throw FlawedSecret(fmt::format("{} {}", origin, *flaw));
   const std::string_view text = unwrapped(pasted);
   if (text.empty()) throw Error(Exit::config, fmt::format("{} is empty: put the secret there", origin));
   return Secret{std::string(text)};

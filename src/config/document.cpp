@@ -67,6 +67,9 @@ std::string without_quotations(std::string_view description) {
   if (contains(description, "cannot redefine")) return "a key or table is defined twice";
   if (contains(description, "nested")) return "values are nested more than 16 deep";
   if (contains(description, R"(after '\r')")) return "a line ends in a bare CR: save the file with LF or CRLF";
+  if (contains(description, "escape sequence") || contains(description, "unicode scalar")) {
+    return "a backslash in double quotes starts an escape: use single quotes, as in 'a\\b'";
+  }
   if (contains(description, "root table")) return "this line is neither a key nor a table";
   if (contains(text, "parsing key") || contains(text, "parsing table") || contains(text, "parsing string")) {
     return std::string(trim(text));

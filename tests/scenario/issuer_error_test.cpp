@@ -220,7 +220,7 @@ TEST_CASE("what is unusual about a refused secret is pointed out") {
     return Host("web", {issuer.app({.secret = secret})}).run({"refresh"});
   };
 
-  CHECK(refresh_with("AppSecret: 0123") == fails(77, {"40125", "invalid appsecret", "white space"}));
+  CHECK(refresh_with("0123 4567") == fails(77, {"40125", "invalid appsecret", "white space"}));
   CHECK(refresh_with("0123\n4567") == fails(77, {"40125", "several lines"}));
   CHECK(refresh_with("０１２３") == fails(77, {"40125", "not ASCII"}));
 }

@@ -39,6 +39,14 @@ TEST_CASE("quotes keep the spaces that belong to a secret") {
   for (const Result& result : refresh_from_each_source(issuer, "' a # b '\n")) CHECK(result == succeeds_silently());
 }
 
+TEST_CASE("a secret that only resembles a mistake is sent as it is") {
+  for (const char* secret : {"${7!x}", "$2y$10$abc", "secret=a:b", "aKEY==", "a #1", "\"a\"b", "secret: x"}) {
+    CAPTURE(secret);
+    const FakeIssuer issuer({.secret = secret});
+    for (const Result& result : refresh_from_each_source(issuer, secret)) CHECK(result == succeeds_silently());
+  }
+}
+
 TEST_CASE("what else is left on a secret is named before any request, from each source") {
   const FakeIssuer issuer;
   const std::string secret = app_secret;
@@ -46,7 +54,15 @@ TEST_CASE("what else is left on a secret is named before any request, from each 
            {secret.substr(0, 9) + "\u200b" + secret.substr(9), "U+200B (a zero-width space)"},
            {"WXTOKEN_SECRET=" + secret, "variable's name"},
            {"export s='" + secret + "'", "variable's name"},
+           {"app_secret=" + secret, "variable's name"},
+           {"AppSecret：" + secret, "label"},
+           {"AppSecret: " + secret, "label"},
            {secret + " # production", "comment"},
+           {quote(secret) + " #" + quote("production"), "comment"},
+           {quote(secret) + ",", "`,` after its closing quote"},
+           {"\x1b[200~" + secret + "\x1b[201~", "U+001B (a control character)"},
+           {"$SHOP_SECRET", "one more pair of quotes"},
+           {"${{ secrets.SHOP }}", "nothing filled in"},
            {"${SHOP_SECRET}", "nothing filled in"},
            {"\"\"\n", "empty"}}) {
     for (const Result& result : refresh_from_each_source(issuer, pasted)) {
@@ -105,6 +121,8 @@ TEST_CASE("what an input method typed into a config is named") {
                                                         {"host ＝ \"web\"", "full-width `=`"},
                                                         {"hosts = [\"“a”\"，\"b\"]", "full-width `,`"},
                                                         {"【redis】", "U+3010"},
+                                                        {R"(host = "a\qb")", "use single quotes"},
+                                                        {R"(host = "C:\Users")", "use single quotes"},
                                                         {"host = 网页 # “why”", "text needs quotes"}}) {
     const TempDir dir;
     write_file(dir.path("wxtoken.toml"), "# 配置\n" + line + "\n");
