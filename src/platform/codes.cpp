@@ -94,14 +94,16 @@ std::optional<CodeFailure> exchange(const Registry& registry, Calls& calls, cons
   if (!config::is_merchant_id(appid)) return fail(registry, code, calls.lacks("merchant"));
 
   code.exchanged = is_usable(refresh_token);
-  // The reply must reach the disk even if Redis has gone down since the claim.
+  // The reply must reach the disk even if Redis has failed since the claim.
   const auto store = [&](const Registry& where) {
     if (code.exchanged) enrol(where, code, appid, refresh_token);
     Code done = code;
     done.merchant = appid;
     finish(where, std::move(done));
   };
-  with_registry(registry.connections(), registry.config(), registry.app(), store);
+  if (!best_effort([&] { store(registry); })) {
+    store(Registry(registry.connections(), registry.config(), registry.app(), Registry::Reach::this_host));
+  }
   registry.connections().process().log.about(registry.app().name).step("authorized", {{"merchant", appid}});
   if (code.exchanged) return std::nullopt;
   return CodeFailure{appid,

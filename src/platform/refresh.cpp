@@ -68,7 +68,7 @@ class Upkeep {
   void look_for_news(token::Catalog& catalog) {
     if (renews_) {
       if (!held_.empty()) load();  // the failed fetches may have brought news
-      reporting([&] { with_registry(connections_, config_, app_, [&](const Registry& registry) { ask(registry); }); });
+      ask_where_possible();
       add_changed(catalog);
     }
     for (const auto& [merchant, error] : held_) observer_.failed(error);
@@ -104,7 +104,7 @@ class Upkeep {
       leaving_ = end_tokens(registry, gone);
     };
     if (const auto error = error_from([&] { with_registry(connections_, config_, app_, read); })) failure = error;
-    if (failure && !std::exchange(load_failed_, true)) report(*failure);
+    if (failure && !std::exchange(store_failed_, true)) report(*failure);
   }
 
   void add_changed(token::Catalog& catalog) {
@@ -131,6 +131,15 @@ class Upkeep {
       unrenewed->renewed_here = false;
       catalog.push_back(std::move(unrenewed));
     }
+  }
+
+  // A code must not expire while Redis is down, nor while it refuses writes.
+  void ask_where_possible() {
+    std::optional<Error> refusal;
+    const auto ask_on = [&](Registry::Reach reach) { ask(Registry(connections_, config_, app_, reach)); };
+    const bool is_up = best_effort([&] { refusal = error_from([&] { ask_on(Registry::Reach::shared); }); });
+    if (refusal && !std::exchange(store_failed_, true)) report(*refusal);
+    if (refusal || !is_up) reporting([&] { ask_on(Registry::Reach::this_host); });
   }
 
   void ask(const Registry& registry) {
@@ -180,7 +189,7 @@ class Upkeep {
   std::set<std::string> leaving_;           // their tokens may still be in outputs
   std::map<std::string, StoreTime> added_;  // the version that each merchant was given to a tick with
   std::multimap<std::string, Error> held_;  // by merchant
-  bool load_failed_ = false;
+  bool store_failed_ = false;               // which is said once
 };
 
 }  // namespace

@@ -271,6 +271,20 @@ TEST_CASE("a code is exchanged during an outage that could outlast it, but not a
   CHECK(fleet.issuer.count(Call::code) == 2);
 }
 
+TEST_CASE("a code is exchanged while Redis refuses writes") {
+  PlatformFleet fleet;
+  fleet.start_with({});
+  fleet.redis.command({"CONFIG", "SET", "maxmemory", "1"});
+  push(fleet.cron, fleet.wechat.authorize("wxa"));
+  CHECK(fleet.cron.run({"refresh"}) != exits(0));
+  CHECK(fleet.issuer.count(Call::code) == 1);
+
+  fleet.redis.command({"CONFIG", "SET", "maxmemory", "0"});
+  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
+  CHECK(fleet.serves("wxa"));
+  CHECK(fleet.issuer.count(Call::code) == 1);
+}
+
 TEST_CASE("after a flush, any host that has the secret puts everything back without the list") {
   PlatformFleet fleet;
   const Host other("other", {fleet.redis.config(), fleet.wechat.app()});
