@@ -14,12 +14,21 @@ namespace {
 constexpr std::string_view more_hosts = "*";
 constexpr std::size_t max_hosts = 32;
 constexpr std::size_t max_used = 16;
+constexpr std::size_t max_used_before = 64;
+constexpr std::string_view invalid_grant = "invalid_grant";
 
 auto age_of(const RefreshToken& token) {
   return std::tie(token.authorized_at, token.rotations, token.asked_at, token.value.reveal());
 }
 
 bool is_used(const RefreshToken& token) { return token.uses > token.withdrawals; }
+
+bool is_spent(const RefreshToken& token) { return is_used(token) || !token.refusal.empty(); }
+
+// As when its sender was killed, or could not reach the store with the reply.
+bool sender_fell_silent(const RefreshToken& token, StoreTime now) {
+  return is_used(token) && token.used_at < token.awaited_until && token.awaited_until <= now;
+}
 
 std::string union_of(const std::string& a, const std::string& b) {
   std::set<std::string> names;
@@ -42,6 +51,26 @@ std::string with_used(const std::string& used, const Secret& value) {
   if (all.size() > max_used) all.erase(all.begin() + 1);
   all.push_back(value.fingerprint());
   return join(all, " ");
+}
+
+// What the next grant has to remember of this one and those before it.
+std::string used_so_far(const RefreshToken& token) {
+  std::vector<std::string> all;
+  for (const std::string* list : {&token.used_before, &token.used}) {
+    for (const std::string_view fingerprint : split(*list, ' ')) all.emplace_back(fingerprint);
+  }
+  if (is_spent(token)) all.push_back(token.value.fingerprint());
+  if (all.size() > max_used_before) all.erase(all.begin(), all.end() - max_used_before);
+  return join(all, " ");
+}
+
+// Empty if the reply names no new one. An error may quote the one that was sent, or have a complaint in its place.
+Secret successor_in(const issuer::Fetched& outcome, const Secret& sent) {
+  const Secret& named = std::visit([](const auto& reply) -> const Secret& { return reply.refresh_token; }, outcome);
+  const auto* trouble = std::get_if<issuer::Trouble>(&outcome);
+  const bool is_complaint =
+      trouble != nullptr && (trouble->errcode == invalid_grant || !is_visible_ascii(named.reveal()));
+  return named == sent || is_complaint ? Secret{} : named;
 }
 
 // `usual`, shrunk to a `fraction` of the access token's lifetime if that is known and short.
@@ -71,7 +100,8 @@ RefreshToken merged(const RefreshToken& a, const RefreshToken& b) {
 std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& value, const std::string& host,
                                        StoreTime now) {
   const bool is_current = value == token.value;
-  if (is_current ? is_used(token) || !token.refusal.empty() : contains(token.used, value.fingerprint())) {
+  const std::string used = used_so_far(token);
+  if (is_current ? is_spent(token) : contains(used, value.fingerprint())) {
     throw Error(Exit::usage,
                 "this refresh token has been used already, and a second use could revoke the grant: get a new one from "
                 "the issuer");
@@ -80,7 +110,9 @@ std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& 
   return merged(token, {.authorized_at = std::max(now.time_since_epoch().count(), token.authorized_at + 1),
                         .value = value,
                         .rotated_by = host,
-                        .hosts = host});
+                        .used_before = used,
+                        .hosts = host,
+                        .unknown = token.unknown});
 }
 
 RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now) {
@@ -91,7 +123,9 @@ RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const st
       known.authorized_at == stored.authorized_at && known.rotations == stored.rotations + 1 && is_used(stored);
   const bool is_new_grant =
       known.rotations == 0 && known.uses == 0 && known.authorized_at > stored.authorized_at && !stored.value.empty();
-  if (age_of(stored) < age_of(known) && !is_reply && !is_new_grant && now >= stored.held_until) {
+  const bool was_lost = age_of(stored) < age_of(known) && !is_reply && !is_new_grant && now >= stored.held_until;
+  const bool reply_may_be_on_a_disk = sender_fell_silent(known, now) && known.held_until < known.awaited_until;
+  if (was_lost || reply_may_be_on_a_disk) {
     known.held_until = std::max(now + scaled(known, tick_interval + tick_jitter, 4), known.held_until + 1ms);
     known.checked_in.clear();
   }
@@ -116,19 +150,21 @@ RefreshToken withdrawn(RefreshToken token) {
 RefreshToken concluded(RefreshToken token, const issuer::Fetched& outcome, const std::string& host, StoreTime sent_at) {
   const auto* issued = std::get_if<issuer::Issued>(&outcome);
   const auto* trouble = std::get_if<issuer::Trouble>(&outcome);
-  const Secret& successor = issued != nullptr ? issued->refresh_token : trouble->refresh_token;
+  const Secret successor = successor_in(outcome, token.value);
   if (issued != nullptr || !successor.empty()) {
     // An issuer that names no other lets us use this one again.
-    const bool rotates = !successor.empty() && successor != token.value;
+    const bool rotates = !successor.empty();
     return merged(token, {.authorized_at = token.authorized_at,
                           .rotations = token.rotations + 1,
                           .asked_at = sent_at,
                           .value = rotates ? successor : token.value,
                           .rotated_by = host,
                           .lifetime = issued != nullptr ? issued->lifetime : token.lifetime,
-                          .used = rotates ? with_used(token.used, token.value) : token.used});
+                          .used = rotates ? with_used(token.used, token.value) : token.used,
+                          .used_before = token.used_before,
+                          .unknown = token.unknown});
   }
-  if (trouble->errcode == "invalid_grant") {
+  if (trouble->errcode == invalid_grant) {
     token.refusal = trouble->cause;
   } else if (trouble->nothing_issued) {
     return withdrawn(std::move(token));
@@ -169,7 +205,8 @@ std::optional<Hold> hold_on(const RefreshState& state, const Record& record, con
   };
   if (auto error = lack_of_grant(state, rules)) return Hold{std::move(*error)};
   if (now < state.held_until && forcing_host != state.rotated_by) {
-    return wait("Redis had lost the refresh token, and another host may have a newer one than this", state.held_until);
+    return wait("another host may have a newer refresh token than Redis, and stores it at its next `wxtoken refresh`",
+                state.held_until);
   }
   if (state.used_at == StoreTime{}) return std::nullopt;
   // A use in the future means that the clock was set back, and nobody knows how long ago it was.

@@ -25,8 +25,9 @@ struct RefreshToken {
   StoreTime asked_at;  // when the request that brought it was sent
   Secret value;
   std::string rotated_by;
-  Millis lifetime{};  // of the access token that came with it
-  std::string used;   // fingerprints of the first token of the grant, and of the last few
+  Millis lifetime{};        // of the access token that came with it
+  std::string used;         // fingerprints of the first token of the grant, and of the last few
+  std::string used_before;  // the same of the last few grants before it
 
   // It counts as used if it has had more uses than withdrawals. Both only rise, so a merge forgets neither.
   std::int64_t uses = 0;
@@ -36,7 +37,7 @@ struct RefreshToken {
   StoreTime awaited_until;       // by the sender of the last use
   std::string refusal;
 
-  // After a store has lost the token, some host's disk may have a newer one than the first that is put back.
+  // After a store has lost the token, or a sender has fallen silent, some host's disk may have a newer one.
   std::string hosts;  // that have it on disk, one on a line
   StoreTime held_until;
   std::string checked_in;  // those that have been heard from since
@@ -52,6 +53,7 @@ struct RefreshToken {
     field("rotated_by", self.rotated_by);
     field("lifetime", self.lifetime);
     field("used", self.used);
+    field("used_before", self.used_before);
     field("uses", self.uses);
     field("withdrawals", self.withdrawals);
     field("attempt", self.attempt);

@@ -34,6 +34,8 @@ class Fetch {
     }
     attempt_.took = context_.system().now() - started_;
     conclude(*outcome);
+    // Those who wait for the lock must not find the record saying that the reply is still awaited.
+    if (context_.rules().consumes_input) best_effort([&] { sync_refresh_token(context_); });
     return result_of(*outcome);
   }
 

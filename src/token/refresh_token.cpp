@@ -16,6 +16,12 @@ Vault<RefreshToken> vault_of(const Context& context) {
   return {context.connections, context.records.store(), context.credential.refresh_token_key};
 }
 
+RefreshToken check_in(const Vault<RefreshToken>& vault, const std::string& host, StoreTime now) {
+  return vault.revise([&](const RefreshToken& known, const RefreshToken& stored,
+                          StoreTime at) { return checked_in(known, stored, host, at); },
+                      now);
+}
+
 // Nothing if it may not be used now.
 Change announce(const Context& context, const std::string& attempt, Millis wait, bool is_forced) {
   const Vault<RefreshToken> vault = vault_of(context);
@@ -62,10 +68,7 @@ void sync_refresh_token(const Context& context) {
   const std::string& host = context.connections.process().host;
   // The record is read first, and written only if it is unchanged, so an older state never replaces a newer one.
   context.records.update([&](const rules::Record& record, StoreTime now) {
-    const auto check_in = [&](const RefreshToken& known, const RefreshToken& stored, StoreTime at) {
-      return checked_in(known, stored, host, at);
-    };
-    return with_refresh_state(record, state_of(vault_of(context).revise(check_in, now)));
+    return with_refresh_state(record, state_of(check_in(vault_of(context), host, now)));
   });
 }
 
@@ -96,10 +99,11 @@ void authorize(Connections& connections, const Credential& credential, const Sec
   const std::string& host = connections.process().host;
   RefreshToken known;
   if (!best_effort([&] { known = vault.read(); })) known = vault.read_file();
-  const RefreshToken token = authorized(known, value, host, now).value_or(known);
-  vault.update_file([&](const RefreshToken& on_disk) { return Change{merged(on_disk, token)}; });
+  const Change news = authorized(known, value, host, now);
+  vault.update_file([&](const RefreshToken& on_disk) { return Change{merged(on_disk, news.value_or(known))}; });
   try {
-    const RefreshToken stored = vault.add(token);
+    // If it is no news, the store may have lost it, and another host may have its successor.
+    const RefreshToken stored = news ? vault.add(*news) : check_in(vault, host, now);
     RecordStore records(connections, credential, shared, nullptr);
     records.read();
     records.update(
