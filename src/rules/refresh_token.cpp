@@ -21,7 +21,7 @@ auto age_of(const RefreshToken& token) {
   return std::tie(token.authorized_at, token.rotations, token.asked_at, token.value.reveal());
 }
 
-bool is_used(const RefreshToken& token) { return token.uses > token.withdrawals; }
+bool is_used(const RefreshToken& token) { return token.reply_lost || token.uses > token.withdrawals; }
 
 bool is_spent(const RefreshToken& token) { return is_used(token) || !token.refusal.empty(); }
 
@@ -87,6 +87,7 @@ RefreshToken merged(const RefreshToken& a, const RefreshToken& b) {
   RefreshToken both = rank(a) < rank(b) ? b : a;
   if (age_of(a) == age_of(b)) {
     both.withdrawals = std::max(a.withdrawals, b.withdrawals);
+    both.reply_lost = a.reply_lost || b.reply_lost;
     both.refusal = std::max(a.refusal, b.refusal);
   }
   both.hosts = union_of(a.hosts, b.hosts);
@@ -168,6 +169,8 @@ RefreshToken concluded(RefreshToken token, const issuer::Fetched& outcome, const
     token.refusal = trouble->cause;
   } else if (trouble->nothing_issued) {
     return withdrawn(std::move(token));
+  } else {
+    token.reply_lost = true;
   }
   token.awaited_until = token.used_at;
   return token;

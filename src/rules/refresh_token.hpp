@@ -32,6 +32,7 @@ struct RefreshToken {
   // It counts as used if it has had more uses than withdrawals. Both only rise, so a merge forgets neither.
   std::int64_t uses = 0;
   std::int64_t withdrawals = 0;  // of uses that are proven to have spent nothing
+  bool reply_lost = false;       // which outweighs the withdrawals of a host that never heard of that use
   std::string attempt;           // the id of the last use
   StoreTime used_at;             // first
   StoreTime awaited_until;       // by the sender of the last use
@@ -56,6 +57,7 @@ struct RefreshToken {
     field("used_before", self.used_before);
     field("uses", self.uses);
     field("withdrawals", self.withdrawals);
+    field("reply_lost", self.reply_lost);
     field("attempt", self.attempt);
     field("used_at", self.used_at);
     field("awaited_until", self.awaited_until);

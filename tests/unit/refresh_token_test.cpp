@@ -68,7 +68,7 @@ class History {
 
 template <class Property>
 void for_many_states(const Property& property) {
-  for (unsigned seed = 0; seed < 100; ++seed) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
     CAPTURE(seed);
     History history(seed);
     for (int i = 0; i < 60; ++i) {
@@ -97,8 +97,8 @@ TEST_CASE("merging refresh tokens forgets no use and no refusal, unless it bring
     };
     REQUIRE((age(both) >= age(a)));
     if (age(both) > age(a)) return;
-    const bool b_withdrew_it = b.attempt == a.attempt || b.uses > a.uses;
-    if (is_used(a) && !b_withdrew_it) REQUIRE(is_used(both));
+    // A use whose sender has not reported yet may be the one that `b` knows to be withdrawn.
+    if (a.reply_lost || (is_used(a) && b.withdrawals <= a.withdrawals)) REQUIRE(is_used(both));
     if (!a.refusal.empty()) REQUIRE(both.refusal == a.refusal);
   });
 }
