@@ -210,11 +210,13 @@ void refresh(host::Connections& connections, bool eager, const tick::Observer& o
     const auto takes_it = [&](Upkeep& platform) { return platform.holds_back(error); };
     if (std::ranges::none_of(platforms, takes_it)) observer.failed(error);
   };
-  tick::run(connections, catalog, eager, holding_back);
+  token::Catalog news;
+  tick::Deliveries deliveries;
+  tick::renew(connections, catalog, eager, holding_back, deliveries);
 
-  catalog.clear();
-  for (Upkeep& platform : platforms) platform.look_for_news(catalog);
-  if (!catalog.empty()) tick::run(connections, catalog, eager, observer);
+  for (Upkeep& platform : platforms) platform.look_for_news(news);
+  if (!news.empty()) tick::renew(connections, news, eager, observer, deliveries);
+  tick::finish(deliveries, observer);
 }
 
 std::string describe_upkeep(host::Connections& connections, bool eager) {

@@ -73,7 +73,7 @@ Snapshot FileStore::swap(const std::string& key, const std::optional<std::string
   file.write(StateFile{key, wall_clock() + keep, value}.encode());
   if (contents_ != Contents::copies) file.sync();
   {
-    const Fd lock = directory_.exclude_writers();
+    const DirectoryLock lock = directory_.exclude_writers();
     snapshot = read(key);
     if (!replaceable(snapshot)) return snapshot;
     file.commit();
@@ -134,7 +134,7 @@ void FileStore::sweep_if_due() {
     };
     for (const std::string& name : list_directory(directory_.path()).value_or(std::vector<std::string>{})) {
       if (!expired(name)) continue;
-      const Fd lock = directory_.exclude_writers();
+      const DirectoryLock lock = directory_.exclude_writers();
       if (expired(name)) ::unlink(directory_.path_of(name).c_str());
     }
   });

@@ -2,13 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-
-#include "base/system.hpp"
 
 namespace wxtoken::store {
 namespace {
@@ -47,20 +44,15 @@ void StateDir::share(const PendingFile& file, bool with_group) {
   if (::fchmod(file.fd(), S_IRUSR | S_IWUSR | group_access) != 0) fail("write to");
 }
 
-Fd StateDir::exclude_writers() {
+DirectoryLock StateDir::exclude_writers() {
   create();
-  Fd directory = open();
-  // Polled, because a blocking flock has no deadline and its holder may be a stopped process.
-  const LocalTime deadline = real_system().now() + wait_for_writers;
-  while (::flock(directory.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) fail("lock");
-    if (real_system().now() > deadline) {
-      throw Error(Exit::unavailable,
-                  fmt::format("another process keeps state_dir {} locked: find it with `lslocks`", path_));
-    }
-    real_system().sleep(1ms);
-  }
-  return directory;
+  DirectoryLock lock(open(), wait_for_writers);
+  if (lock.error() == EWOULDBLOCK)
+    throw Error(Exit::unavailable,
+                fmt::format("another process keeps state_dir {} locked: find it with `lslocks`", path_));
+  errno = lock.error();
+  if (errno != 0) fail("lock");
+  return lock;
 }
 
 void StateDir::sync() {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.hpp"
+#include "store/directory_lock.hpp"
 
 namespace wxtoken::store {
 
@@ -25,8 +25,7 @@ class StateDir {
 
   // Gives a new file the directory's owner and group, and if `with_group` its group's access.
   void share(const PendingFile& file, bool with_group);
-  // Excludes other writers until the result is closed. Hold it for a moment only.
-  [[nodiscard]] Fd exclude_writers();
+  [[nodiscard]] DirectoryLock exclude_writers();
   // Makes the renames so far survive a power cut.
   void sync();
   void create();
