@@ -179,7 +179,9 @@ Decision decide(const Record& record, const Rules& rules, const Request& request
   const Decider decider(record, rules, request, now);
   if (request.purpose == Purpose::tick) return decider.for_tick();
   if (request.purpose == Purpose::force) return decider.for_force();
-  const bool is_reported = request.rejected.empty() ? request.suspect : record.value == request.rejected;
+  // A token that was issued after the request began is the new one that it asks for.
+  const bool is_suspect = request.suspect && record.issued_at < request.since;
+  const bool is_reported = request.rejected.empty() ? is_suspect : record.value == request.rejected;
   return is_reported && certain_until(record) != StoreTime{} ? decider.for_report() : decider.for_get();
 }
 

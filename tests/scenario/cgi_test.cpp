@@ -249,6 +249,15 @@ TEST_CASE("a classic, forced or WeCom request replaces a dead token") {
   CHECK(issuer.fetches() == 2);
 }
 
+TEST_CASE_FIXTURE(Gateway, "a token that a classic request has just fetched is not probed, so a report can be") {
+  const std::string token = token_in(ask(classic_request()));
+  CHECK(issuer.count(Call::probe) == 0);
+
+  issuer.revoke(token);
+  CHECK(issuer.alive(token_in(ask(classic_request()))));
+  CHECK(issuer.count(Call::probe) == 1);
+}
+
 TEST_CASE("no sequence of requests fetches again, probes often, or gives away another app or a key") {
   FakeIssuer issuer;
   App shop;
