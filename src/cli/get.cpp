@@ -37,7 +37,7 @@ void declare(Declare add, GetOptions& options) {
   add.duration("--min-ttl", options.min_ttl, "Fail unless it lives this much longer");
   add.word("--rejected", "-", options.rejected, "Read a token that the API refused from stdin; print another");
   add.flag("--json", options.json, "Print JSON, with the expiry");
-  add.flag("--local", options.local, "Answer from this host's copy while that is certain");
+  add.flag("--local", options.local, "Answer from this host's copy, unless the token may have been replaced");
 }
 
 int run(const GetOptions& options, const Common& common) {

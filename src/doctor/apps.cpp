@@ -65,6 +65,11 @@ class AppDoctor {
 
   void check_record() {
     if (state_.error) return add(failed, state_.error->what());
+    if (state_.lives_apart && credential_.rules.refetch == rules::Refetch::replaces) {
+      add(warning,
+          "another app or host sends this issuer another request, so this app keeps a token of its own; if both mean "
+          "the same token, each fetch ends the other's: give them the same [providers] table");
+    }
     // After a failed check, the state of the token is only its consequence.
     if (std::ranges::count(checks_, failed, &Check::result) == 0) {
       const status::Diagnosis diagnosis = status::assess(state_, /*is_copy=*/false);

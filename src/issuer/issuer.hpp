@@ -53,7 +53,8 @@ enum class Liveness { alive, dead, unknown };
 struct Verdict {
   Liveness liveness = Liveness::unknown;
   std::string why_unknown;
-  bool quota = false;  // unknown, since the probe was refused because of a quota or a rate limit
+  bool quota = false;          // unknown, since the probe was refused because of a quota or a rate limit
+  bool concerns_host = false;  // unknown, but another host may reach the issuer, or be let in
 };
 
 // The source of one token or one ticket.

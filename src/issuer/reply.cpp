@@ -161,7 +161,8 @@ Verdict read_probe(const Exchange& exchange, const Probe& probe) {
   const Json body = body_of(exchange);
   if (auto trouble = trouble_in(exchange, body)) {
     return {trouble->dead_token ? Liveness::dead : Liveness::unknown,
-            trouble->quota ? trouble->cause : trouble->message, trouble->quota};
+            trouble->quota ? trouble->cause : trouble->message, trouble->quota,
+            trouble->network || !trouble->ip.empty()};
   }
   if (probe.alive_at.empty()) return {Liveness::alive};
   const Json sign = body.at(probe.alive_at);

@@ -40,7 +40,8 @@ class Transfer {
   void note_header(std::string_view line);
 
   // libcurl's callbacks.
-  static int count_time(void* self, curl_off_t, curl_off_t, curl_off_t, curl_off_t);
+  static int count_time(void* self, curl_off_t /*to_receive*/, curl_off_t /*received*/, curl_off_t /*to_send*/,
+                        curl_off_t /*sent*/);
   static int before_sending(void* self, char* ip, char* local_ip, int port, int local_port);
   static std::size_t read(char* buffer, std::size_t one, std::size_t size, void* reader);
   static int seek(void* reader, curl_off_t offset, int origin);

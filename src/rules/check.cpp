@@ -17,6 +17,11 @@ constexpr Millis output_failure_lasts = 10min;
 
 bool probe_is_resting(const Record& record, StoreTime now) { return now < record.probe_retry_at; }
 
+StoreTime last_probe_for(const Record& record, const std::string& host) {
+  const std::string& failed_on = record.certainty.probe_failed_on;
+  return failed_on.empty() || failed_on == host ? record.certainty.probed_at : record.alive_at;
+}
+
 std::optional<ProbeTerms> probe_of_tick(const Record& record, const Rules& rules, const Request& request,
                                         StoreTime now) {
   if (!rules.has_probe || certain_until(record) == StoreTime{} || now >= usable_until(record)) return std::nullopt;
@@ -29,7 +34,7 @@ std::optional<ProbeTerms> probe_of_tick(const Record& record, const Rules& rules
   for (const Failure& failure : record.failures) {
     if (failure.refusal && !failure.forced) since = std::max(since, failure.at - 1ms);
   }
-  if (std::max(record.certainty.probed_at, record.issued_at) > since) return std::nullopt;
+  if (std::max(last_probe_for(record, request.caller.host), record.issued_at) > since) return std::nullopt;
   return ProbeTerms{since};
 }
 
@@ -40,7 +45,7 @@ ProbeTerms probe_of_get(const Rules& rules, const Request& request, StoreTime no
 }
 
 std::optional<Record> judged(Record record, const Rules& rules, const Record& probed, StoreTime sent_at,
-                             StoreTime since, const issuer::Verdict& verdict, bool from_web) {
+                             StoreTime since, const issuer::Verdict& verdict, const std::string& host, bool from_web) {
   if (record.value != probed.value || record.is_dead()) return std::nullopt;
   Certainty& certainty = record.certainty;
   if (verdict.liveness == issuer::Liveness::dead) {
@@ -54,6 +59,7 @@ std::optional<Record> judged(Record record, const Rules& rules, const Record& pr
   if (from_web) certainty.web_probed_at = sent_at;
   certainty.alive_until = {};
   certainty.probe_error = verdict.why_unknown;
+  certainty.probe_failed_on = verdict.concerns_host ? host : "";
   record.probe_retry_at = verdict.quota ? sent_at + std::max(rest_after_quota, rules.probe_every) : StoreTime{};
   if (verdict.liveness != issuer::Liveness::alive) return record;
 

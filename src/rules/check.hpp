@@ -16,6 +16,9 @@ struct ProbeTerms {
 // Whether the issuer has refused the probe for its quota, so that it is left alone for a while.
 bool probe_is_resting(const Record& record, StoreTime now);
 
+// When the last probe was sent that `host` can take for its own. One host's bad network must not silence the others.
+StoreTime last_probe_for(const Record& record, const std::string& host);
+
 // The probe that a tick owes the token: on evidence that it may have died, or else once in `probe_every`.
 std::optional<ProbeTerms> probe_of_tick(const Record& record, const Rules& rules, const Request& request,
                                         StoreTime now);
@@ -26,7 +29,8 @@ ProbeTerms probe_of_get(const Rules& rules, const Request& request, StoreTime no
 // With the result of a probe that was sent when the record was `probed`, for a command that began at `since`. Nothing
 // if the result is already void.
 std::optional<Record> judged(Record record, const Rules& rules, const Record& probed, StoreTime sent_at,
-                             StoreTime since, const issuer::Verdict& verdict, bool from_web = false);
+                             StoreTime since, const issuer::Verdict& verdict, const std::string& host,
+                             bool from_web = false);
 
 // When the issuer last issued the token, returned it again, or accepted it in a probe.
 StoreTime confirmed_at(const Record& record, const Rules& rules);

@@ -27,13 +27,15 @@ class Decider {
     const Millis kept_back = may_probe() ? rules_.request_timeout : 0ms;
     const std::optional<Need> need = need_of_get(record_, rules_, request_, now_);
     const Decision renewal = need ? step(*need, kept_back) : Decision{refuse};
+    if (!need && is_unchecked_restore() && may_probe())
+      return {.action = probe, .probe = probe_of_get(rules_, request_, now_)};
     // A caller that has a token makes one attempt at most, and waits for nothing.
     if (lasts(record_, rules_, now_, request_.min_ttl))
       return renewal.action == fetch && !request_.tried ? renewal : Decision{serve, need};
     if (is_alive() && is_in_doubt(record_, now_) && request_.min_ttl == 0ms) return {serve};
     if (renewal.action != refuse) return renewal;
 
-    if (waits_for_a_writer() && request_.time_left > kept_back) return {.action = wait, .until = next_look()};
+    if (waits_for_a_writer() && request_.time_left > kept_back) return {.action = wait, .until = wait_until()};
     if (may_probe() && is_in_doubt(record_, now_))
       return {.action = probe, .probe = probe_of_get(rules_, request_, now_)};
     const std::optional<Error>& error = renewal.obstacle;
@@ -97,6 +99,11 @@ class Decider {
 
   [[nodiscard]] bool may_probe() const {
     return rules_.has_probe && !record_.value.empty() && !was_probed() && !probe_is_resting(record_, now_);
+  }
+  // A host's copy may have missed two replacements, the second of which ends the overlap.
+  [[nodiscard]] bool is_unchecked_restore() const {
+    return rules_.refetch == Refetch::replaces && is_restored(record_) && record_.copied_at == StoreTime{} &&
+           record_.certainty.probed_at == StoreTime{};
   }
   [[nodiscard]] bool was_probed() const { return !record_.value.empty() && request_.probed == record_.value; }
   [[nodiscard]] bool is_alive() const { return was_probed() && request_.probe.liveness == issuer::Liveness::alive; }
@@ -163,7 +170,7 @@ class Decider {
                          renewal_is_near(record_, rules_, now_));
   }
 
-  [[nodiscard]] std::optional<StoreTime> next_look() const {
+  [[nodiscard]] std::optional<StoreTime> wait_until() const {
     return request_.renewal == Renewal::unknown ? std::optional{now_} : std::nullopt;
   }
 

@@ -102,6 +102,7 @@ Record restored(Record known, const Rules& rules, StoreTime checked_at, StoreTim
   // in the record, and say so.
   known.certainty.attempt.clear();
   known.certainty.quiet_until = std::max(known.certainty.quiet_until, now + rules.request_timeout);
+  if (rules.refetch == Refetch::replaces) known.certainty.probed_at = {};
   known.copy_of.clear();
   known.copied_at = {};
   known.copy_offset = {};

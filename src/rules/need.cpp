@@ -13,14 +13,12 @@ constexpr Millis count_error = 250ms;
 
 Millis last_moments(const Record& record) { return record.scaled(30s, 10); }
 
-bool renews_only_at_its_end(const Rules& rules) { return rules.refetch == Refetch::same && rules.window == 0ms; }
-
 // The earliest that asking can yield the successor of a token that has run out.
 StoreTime successor_at(const Record& record, const Rules& rules) {
   if (record.asked_at >= record.expires_at)
     return std::min(record.asked_at + extension_proof, extension_proven_at(record));
   const bool just_refused = record.asked_at >= usable_until(record);
-  return renews_only_at_its_end(rules) || just_refused ? record.expires_at + count_error : StoreTime{};
+  return rules.renews_only_at_its_end() || just_refused ? record.expires_at + count_error : StoreTime{};
 }
 
 std::optional<Need> need_of_repair(const Record& record, const Rules& rules, StoreTime now) {
@@ -117,7 +115,7 @@ std::optional<Need> need_of_report(const Record& record, const Rules& rules, con
 
 std::optional<StoreTime> stay_until(const Record& record, const Rules& rules, StoreTime now) {
   const bool ends_first = serves(record, now) && record.expires_at < now + tick_interval + tick_jitter;
-  if (!renews_only_at_its_end(rules) || !ends_first) return std::nullopt;
+  if (!rules.renews_only_at_its_end() || !ends_first) return std::nullopt;
   return record.expires_at;
 }
 
@@ -127,7 +125,7 @@ bool renewal_is_near(const Record& record, const Rules& rules, StoreTime now) {
     return failure.streak > 0 && now < std::max(failure.retry_at, record.certainty.quiet_until) + slack;
   };
   const bool at_its_end = now >= usable_until(record) && now < extension_proven_at(record) + slack;
-  return (renews_only_at_its_end(rules) && at_its_end) || std::ranges::any_of(record.failures, about_to_retry);
+  return (rules.renews_only_at_its_end() && at_its_end) || std::ranges::any_of(record.failures, about_to_retry);
 }
 
 }  // namespace wxtoken::rules

@@ -62,9 +62,10 @@ struct Certainty {
   StoreTime certain_until;  // if set: from then on, only the probe can vouch for the token
   StoreTime quiet_until;    // until then, that request may still be on its way
   StoreTime probed_at;
-  StoreTime alive_until;    // at least `probed_at`, if that probe found the token alive
-  std::string probe_error;  // why it found nothing
-  StoreTime web_probed_at;  // the last probe that an HTTP client caused
+  StoreTime alive_until;        // at least `probed_at`, if that probe found the token alive
+  std::string probe_error;      // why it found nothing
+  std::string probe_failed_on;  // the host, if others may fare better
+  StoreTime web_probed_at;      // the last probe that an HTTP client caused
 };
 
 // What has been asked of the issuer.
@@ -165,6 +166,7 @@ struct Record {
     field("probed_at", self.certainty.probed_at);
     field("alive_until", self.certainty.alive_until);
     field("probe_error", self.certainty.probe_error);
+    field("probe_failed_on", self.certainty.probe_failed_on);
     field("web_probed_at", self.certainty.web_probed_at);
     field("debt", self.spending.debt);
     field("debt_at", self.spending.debt_at);

@@ -32,6 +32,7 @@ struct Rules {
 
   // Whether asking again returns the current token.
   [[nodiscard]] bool returns_same() const { return refetch == Refetch::same || refetch == Refetch::extends; }
+  [[nodiscard]] bool renews_only_at_its_end() const { return refetch == Refetch::same && window == 0ms; }
 
   // The longest that one command works on one credential.
   [[nodiscard]] Millis time_limit() const { return 4 * request_timeout + 4s; }

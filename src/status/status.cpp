@@ -65,11 +65,12 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
   if (record.value.empty()) return warning(Part::timer, "run `wxtoken refresh` on a host that has the secret");
   if (record.is_dead()) return warning(Part::issuer, "the next `wxtoken refresh` replaces it");
   if (is_restored(record) && is_in_doubt(record, seen.now()))
-    return warning(
-        Part::store,
-        "Redis lost the record, and a host's copy was put back; the probe vouches for it for the next few minutes");
+    return warning(Part::store, fmt::format("Redis lost the record, and a host's copy was put back; {}",
+                                            rules.has_probe ? "the probe vouches for it for the next few minutes"
+                                                            : "the next `wxtoken refresh` replaces it"));
   if (record.certainty.unsettled)
-    return warning(Part::issuer, "a fetch was cut short; the next `wxtoken refresh` repairs that");
+    return warning(Part::issuer,
+                   "a fetch was cut short, or the store's clock was set back; the next `wxtoken refresh` repairs that");
   return warning(Part::timer,
                  fmt::format("the issuer was last asked {} ago, so renewal is overdue: check that the timer "
                              "runs `wxtoken refresh`, and what that prints",
@@ -107,6 +108,7 @@ void fall_back_on_copy(host::Connections& connections, token::CredentialState& s
   const bool may_work = state.credential->rules.has_probe && is_in_doubt(copy.record, copy.now());
   if (!may_work && (!serves(copy.record, copy.now()) || !state.seen.record.certainty.attempt.empty())) return;
   diagnosis.health = Health::warning;
+  if (diagnosis.part == Part::timer) diagnosis.part = Part::store;
   diagnosis.problem += "; meanwhile `get` serves this host's copy";
   const rules::Record shared = std::exchange(state.seen.record, shifted(copy.record, state.seen.now() - copy.now()));
   state.seen.record.failures = shared.failures;

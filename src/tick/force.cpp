@@ -45,11 +45,12 @@ std::string force(token::Connections& connections, const token::Credential& cred
   Deliveries deliveries;
   for (token::Delivery& delivery : outcome.published.deliveries) deliveries.add(credential, std::move(delivery));
   for (const Deliveries::Failure& failure : deliveries.finish()) errors.push_back(failure.error);
+  std::string fate = fate_of(outcome.before.record, credential.rules, outcome.after.now());
   // Whoever took this for a failed replacement would force another.
   if (!errors.empty()) {
-    throw Error(errors.front().code(), fmt::format("the token was replaced, but {}", errors.front().what()));
+    throw Error(errors.front().code(), fmt::format("the token was replaced, but {}; {}", errors.front().what(), fate));
   }
-  return fate_of(outcome.before.record, credential.rules, outcome.after.now());
+  return fate;
 }
 
 }  // namespace wxtoken::tick

@@ -23,7 +23,8 @@ std::string intention(const CredentialState& state, const Decision& step) {
   if (!credential.renewed_here) return "would not fetch: this host has no secret, and only keeps its copy";
   if (step.need) {
     const bool kills = step.need->replaces(credential.rules) && !record.value.empty();
-    return fmt::format("would fetch ({}){}", step.need->reason, kills ? ", replacing the stored token" : "");
+    const std::string_view reason = step.need->reason == "unsettled" ? "a fetch was cut short" : step.need->reason;
+    return fmt::format("would fetch ({}){}", reason, kills ? ", replacing the stored token" : "");
   }
   if (step.action == rules::Action::probe) return "would probe the token, and fetch only if it is dead";
   if (step.until)

@@ -25,7 +25,7 @@ class Executor {
     while (true) {
       request_.time_left = context_.time_left();
       request_.fetches = context_.connections.process().fetches.of(context_.credential);
-      request_.cannot_write = records_.is_amended();
+      request_.cannot_write = records_.refusal().has_value();
       const Seen& seen = records_.seen();
       Decision decision = decide(seen.record, context_.rules(), request_, seen.now());
       switch (decision.action) {
@@ -85,6 +85,8 @@ class Executor {
     lock_.release();
     request_.renewal = rules::Renewal::free;
     request_.stored = request_.stored || result.stored;
+    // Nothing was sent, since the record had changed. A store that keeps evicting it must not make us spin.
+    if (request_.fetches == context_.connections.process().fetches.of(context_.credential)) records_.nap();
     if (result.event) {
       result.event->user = request_.user;
       records_.note(*result.event);
@@ -116,8 +118,9 @@ void identify(rules::Request& request, const Process& process, const Credential&
   // `get` may fetch wherever it can have the parent's value.
   const bool may_fetch = credential.renewed_here || (is_get && credential.parent);
   request.permission = may_fetch ? most : rules::Permission::none;
+  request.caller.host = process.host;
   if (request.permission == rules::Permission::none) return;
-  const auto error = error_from([&] { request.caller = {process.host, issuer.secret_digest()}; });
+  const auto error = error_from([&] { request.caller.secret_digest = issuer.secret_digest(); });
   if (error && !is_get) throw Error(*error);
   if (error) request.permission = rules::Permission::none;
 }

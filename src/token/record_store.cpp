@@ -74,7 +74,7 @@ bool RecordStore::peek() {
 bool RecordStore::swap(Record next, store::Durability durability) {
   const bool swapped = write(std::move(next), durability);
   if (swapped) {
-    amended_ = false;
+    refusal_.reset();
     remember();
   } else {
     reconcile();
@@ -84,23 +84,25 @@ bool RecordStore::swap(Record next, store::Durability durability) {
 
 bool RecordStore::write(Record next, store::Durability durability) {
   if (next.lineage == 0) next.lineage = seen_.now().time_since_epoch().count();
+  // A copy keeps the flag of the record that it was made from.
   next.is_apart = is_apart_ || (next.is_apart && next.copied_at != StoreTime{});
   return key_.swap(seen_, std::move(next), durability);
 }
 
 void RecordStore::reconcile() {
   if (copy_ != nullptr) knowledge_ = knowledge_of(credential_, std::exchange(copy_, nullptr), seen_.snapshot);
-  constexpr int max_conflicts = 20;
-  amended_ = false;
-  for (int conflicts = 0; !amended_; ++conflicts) {
+  refusal_.reset();
+  for (int conflicts = 0; !refusal_; ++conflicts) {
     move_if_claimed();
     const std::optional<Record> mended = reconciled(seen_.record, credential_.rules, knowledge_, seen_.now());
     if (!mended) break;
-    bool written = false;
-    amended_ =
-        conflicts == max_conflicts || !best_effort([&] { written = write(*mended, store::Durability::relaxed); });
-    if (amended_) seen_.record = *mended;
-    if (written) break;
+    try {
+      if (conflicts == max_conflicts) throw store::too_contended(store_, key_.name());
+      if (write(*mended, store::Durability::relaxed)) break;
+    } catch (const Error& error) {
+      refusal_ = error;
+      seen_.record = *mended;
+    }
   }
   remember();
 }
@@ -126,7 +128,7 @@ void RecordStore::use_own_keys() {
 void RecordStore::remember() {
   seen_at_ = system_.now();
   adopted_ = false;
-  if (amended_ || !seen_.snapshot.value) return;
+  if (refusal_ || !seen_.snapshot.value) return;
   if (seen_.record.value.empty() && knowledge_.record && !knowledge_.record->value.empty()) {
     knowledge_.record->spending = seen_.record.spending;
     knowledge_.record->lineage = seen_.record.lineage;
@@ -155,7 +157,7 @@ void RecordStore::keep_unsaved(Seen seen) {
 
 Seen RecordStore::best_known() const {
   Seen best = unsaved_.value_or(seen_);
-  if (amended_) best.snapshot.value.reset();
+  if (refusal_) best.snapshot.value.reset();
   return best;
 }
 

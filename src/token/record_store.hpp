@@ -38,18 +38,20 @@ class RecordStore {
   [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
   [[nodiscard]] bool was_read() const { return seen_.now() != StoreTime{}; }
   [[nodiscard]] bool is_adopted() const { return adopted_; }
-  // Whether `seen` holds knowledge which the store refused to take.
-  [[nodiscard]] bool is_amended() const { return amended_; }
+  // Set if `seen` holds knowledge which the store did not take.
+  [[nodiscard]] const std::optional<Error>& refusal() const { return refusal_; }
 
   bool swap(rules::Record next, store::Durability durability);
 
   // Applies `change` as RecordKey::update does. It starts from the last read, which saves a round trip.
   template <class Change>
   bool update(const Change& change, store::Durability durability = store::Durability::relaxed) {
-    while (const std::optional<rules::Record> next = change(seen_.record, now())) {
+    for (int conflicts = 0; conflicts < max_conflicts; ++conflicts) {
+      const std::optional<rules::Record> next = change(seen_.record, now());
+      if (!next) return false;
       if (swap(*next, durability)) return true;
     }
-    return false;
+    throw store::too_contended(store_, key_.name());
   }
 
   // The record to put back if the store turns out to have lost it, and when that was last known to be right.
@@ -70,6 +72,8 @@ class RecordStore {
   [[nodiscard]] const store::CredentialKeys& keys() const { return keys_; }
 
  private:
+  static constexpr int max_conflicts = 20;
+
   void reconcile();
   bool write(rules::Record next, store::Durability durability);
   void move_if_claimed();
@@ -89,7 +93,7 @@ class RecordStore {
   Seen seen_;
   LocalTime seen_at_;
   bool adopted_ = false;
-  bool amended_ = false;
+  std::optional<Error> refusal_;
   std::optional<Seen> unsaved_;
   Millis nap_ = 5ms;
 };

@@ -154,6 +154,9 @@ void Source::work(const Context& context, Request& request, Permission most, Out
     if (const std::optional<StoreTime> until = execute(context, request).until) {
       outcome.come_back = context.system().now() + (*until - records.now());
     }
+    // Readers depend on the tick to put back what the store has lost.
+    const bool must_write = request.purpose == Purpose::tick && credential_.renewed_here && !outcome.from_copy;
+    if (must_write && records.refusal()) throw Error(*records.refusal());
   });
   outcome.after = records.seen();
 }

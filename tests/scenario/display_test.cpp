@@ -55,7 +55,8 @@ TEST_CASE("tables line up and fit 100 columns with long Chinese names, and keep 
   for (const char* row : {"shop", "华东", "/jsapi"}) {
     CHECK(column_of("ok ", line_with(table, row)) == column_of("STATE", line_with(table, "STATE")));
     CHECK(column_of("renewed", line_with(history, row)) == column_of("EVENT", line_with(history, "EVENT")));
-    for (const char* part : {"Z  ", "x2x7q", "0123456789abcdef"}) CHECK(line_with(history, row) == containing(part));
+    for (const char* part : {" +0000  ", "x2x7q", "0123456789abcdef"})
+      CHECK(line_with(history, row) == containing(part));
   }
 }
 

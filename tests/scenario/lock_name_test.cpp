@@ -119,7 +119,7 @@ TEST_CASE("those refused and status --locks tell who holds a lock, where, since 
     const Process waiter = start_waiter(host, {"lock", "import", "--wait", "1m"});
     const Json json = locks_on(host);
     const Strings facts = {"import", "alice",     "db-7",      std::to_string(job.wrapper().pid()),
-                           "prices", "call-4711", "1 waiting", json.text("/locks/0/holder/since")};
+                           "prices", "call-4711", "1 waiting", json.text("/locks/0/holder/since").substr(11, 8)};
 
     CHECK(host.run({"lock", "import"}) == fails(75, facts));
     const std::string listing = host.run({"status", "--locks"}).out;

@@ -56,7 +56,8 @@ TEST_CASE("recorded runs are shown oldest first, with host, user, duration and e
     CHECK(runs_on(host, {"export"}).size("/runs") == 1);
     const Strings table = lines(host.run({"status", "--locks", "--history"}).out);
     REQUIRE(table.size() == 4);
-    for (const std::string& fact : Strings{runs.text("/runs/0/started_at"), "import", "succeeded", "db-7", "alice"}) {
+    for (const std::string& fact :
+         Strings{runs.text("/runs/0/started_at").substr(11, 8), "import", "succeeded", "db-7", "alice"}) {
       CHECK(table[1] == containing(fact));
     }
   });

@@ -132,7 +132,7 @@ TEST_CASE("four of the day's twenty forced calls are kept for --force, until mid
 TEST_CASE("a probe vouches briefly while an overlap may be running, and a new attempt voids it") {
   const Record doubted = after(after({}, classic, issued("A"), start), classic, lost_reply, start + 1h);
   const auto probed = [&](const Record& record, StoreTime now) {
-    return judged(record, classic, doubted, now, now, {issuer::Liveness::alive});
+    return judged(record, classic, doubted, now, now, {issuer::Liveness::alive}, "a");
   };
   CHECK(good_until(probed(doubted, start + 65min).value()) == start + 65min + 5s);
   const Record vouched = probed(doubted, start + 70min).value();
