@@ -1,5 +1,6 @@
 #include "token/executor.hpp"
 
+#include "base/pasted.hpp"
 #include "token/fetch.hpp"
 #include "token/probe.hpp"
 #include "token/refresh_token.hpp"
@@ -120,9 +121,16 @@ void identify(rules::Request& request, const Process& process, const Credential&
   request.permission = may_fetch ? most : rules::Permission::none;
   request.caller.host = process.host;
   if (request.permission == rules::Permission::none) return;
-  const auto error = error_from([&] { request.caller.secret_digest = issuer.secret_digest(); });
-  if (error && !is_get) throw Error(*error);
-  if (error) request.permission = rules::Permission::none;
+  try {
+    request.caller.secret_digest = issuer.secret_digest();
+    return;
+  } catch (const FlawedSecret& flaw) {
+    if (!is_get) throw;
+    request.fetch_error = flaw;  // named if there is no token to print
+  } catch (const Error&) {
+    if (!is_get) throw;
+  }
+  request.permission = rules::Permission::none;
 }
 
 }  // namespace wxtoken::token

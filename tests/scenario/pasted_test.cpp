@@ -73,6 +73,22 @@ TEST_CASE("what else is left on a secret is named before any request, from each 
   CHECK(issuer.requests().empty());
 }
 
+TEST_CASE("get and api name a flaw in the secret if no token is stored, and otherwise serve the token") {
+  const FakeIssuer issuer;
+  const Host host("web", {issuer.app({.secret = ""}) + setting("secret_file", "secret")});
+  const std::string flawed = std::string(app_secret) + "\u200bx";
+
+  write_file(host.path("secret"), flawed);
+  CHECK(host.run({"get"}) == fails(78, {"U+200B"}));
+  CHECK(host.run({"api", "/cgi-bin/echo"}) == fails(78, {"U+200B"}));
+  CHECK(issuer.requests().empty());
+
+  write_file(host.path("secret"), app_secret);
+  const std::string token = host.token();
+  write_file(host.path("secret"), flawed);
+  CHECK(host.run({"get"}) == prints(token));
+}
+
 TEST_CASE("a pasted appid is the same app, in the config and in the environment") {
   const FakeIssuer issuer;
   RedisServer redis({.config = "requirepass pw"});
