@@ -68,7 +68,7 @@ class AppDoctor {
     if (state_.lives_apart && credential_.rules.refetch == rules::Refetch::replaces) {
       add(warning,
           "another app or host sends this issuer another request, so this app keeps a token of its own; if both mean "
-          "the same token, each fetch ends the other's: give them the same [providers] table");
+          "the same token, each fetch ends the other's: give them the same request");
     }
     // After a failed check, the state of the token is only its consequence.
     if (std::ranges::count(checks_, failed, &Check::result) == 0) {

@@ -132,6 +132,31 @@ TEST_CASE_FIXTURE(TwoCopies, "a restored token is certain only as long as its co
   CHECK(issuer.alive(stale.token()));
 }
 
+TEST_CASE("a copy that missed two replacements is probed before get prints it") {
+  const FakeIssuer issuer;
+  RedisServer redis;
+  const Host stale("stale", {redis.config(), issuer.app(classic_app())});
+  const Host fresh("fresh", {redis.config(), issuer.app(classic_app())});
+  const std::string leaked = stale.token();
+  for (int i = 0; i < 2; ++i) REQUIRE(fresh.run({"refresh", "--force"}) == exits(0));
+  REQUIRE_FALSE(issuer.alive(leaked));
+  redis.command({"FLUSHALL"});
+
+  CHECK(issuer.alive(stale.token()));
+}
+
+TEST_CASE("a tick fails if Redis is too full to take the record back") {
+  const FakeIssuer issuer;
+  RedisServer redis;
+  const Host host("cron", {redis.config(), issuer.app(classic_app())});
+  const std::string token = host.token();
+  redis.command({"FLUSHALL"});
+  redis.command({"CONFIG", "SET", "maxmemory", "1"});
+
+  CHECK(host.run({"refresh"}) == fails(69, {"memory"}));
+  CHECK(host.run({"get"}) == prints(token));
+}
+
 TEST_CASE("a newer copy wins over a restored one, with no fetch") {
   const FakeIssuer issuer;
   RedisServer redis;

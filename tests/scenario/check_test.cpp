@@ -55,6 +55,21 @@ TEST_CASE("three hosts share one probe a minute") {
   CHECK(issuer.fetches() == 1);
 }
 
+TEST_CASE("a host that cannot reach the issuer does not stop the others from checking") {
+  FakeIssuer issuer;
+  RedisServer redis;
+  const Host good("good", {redis.config(), issuer.app(classic_app())});
+  const Host cut_off("cut-off",
+                     {redis.config(), app_config("http://127.0.0.1:" + std::to_string(free_port()), classic_app())});
+  issuer.revoke(good.token());
+  age_record(redis, classic_token_key, 60s);
+  REQUIRE(cut_off.run({"refresh"}) == exits(0));
+
+  CHECK(good.run({"refresh"}) == succeeds_silently());
+
+  CHECK(issuer.alive(good.token()));
+}
+
 TEST_CASE("the default provider is asked again each minute, and probed every ten") {
   const FakeIssuer issuer;
   const Host host("cron", {issuer.app()});

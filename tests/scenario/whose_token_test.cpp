@@ -47,6 +47,16 @@ TEST_CASE_FIXTURE(Audiences, "two apps that differ only in their request each ge
   CHECK(admin.run({"refresh", "--force"}) == exits(0));
 }
 
+TEST_CASE_FIXTURE(Audiences, "doctor warns where two requests may end each other's token") {
+  const Host admin("a", config("admin"));
+  const Host billing("b", {redis.config(), "[apps.api]\n" + keys("billing") + "refetch = 'replaces'\n"});
+  REQUIRE(admin.run({"get"}) == exits(0));
+  REQUIRE(billing.run({"get"}) == exits(0));
+
+  CHECK(billing.run({"doctor"}).out == containing("a token of its own"));
+  CHECK(admin.run({"doctor"}).out != containing("a token of its own"));
+}
+
 TEST_CASE_FIXTURE(Audiences,
                   "two such apps in apps.d are renewed in one tick, and keep their tokens apart in an outage") {
   const Host host("cron", {redis.config()});

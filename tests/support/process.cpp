@@ -46,6 +46,7 @@ std::string find_program(const std::string& name) {
 Strings environment(const RunOptions& options) {
   auto variables = options.env;
   if (!options.bare) variables.emplace("PATH", env_or("PATH", "/usr/bin"));
+  if (!options.bare) variables.emplace("TZ", "UTC");
   for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"}) {
     if (const std::string value = env_or(name, ""); !value.empty()) variables.emplace(name, value);
   }
