@@ -53,8 +53,8 @@ TEST_CASE_FIXTURE(Audiences, "doctor warns where two requests may end each other
   REQUIRE(admin.run({"get"}) == exits(0));
   REQUIRE(billing.run({"get"}) == exits(0));
 
-  CHECK(billing.run({"doctor"}).out == containing("a token of its own"));
-  CHECK(admin.run({"doctor"}).out != containing("a token of its own"));
+  CHECK(billing.run({"doctor"}).out == containing("another request"));
+  CHECK(admin.run({"doctor"}).out != containing("another request"));
 }
 
 TEST_CASE_FIXTURE(Audiences,
