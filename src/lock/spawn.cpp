@@ -189,6 +189,8 @@ std::string program_label(const std::string& word) {
   return abbreviate(is_whole ? word : word.substr(0, cut + 1) + "...", 200);
 }
 
+bool can_be_run(const std::string& word) { return is_executable(find_program(word)); }
+
 bool is_program(const std::string& path) {
   const std::string line = first_line(path);
   return line.starts_with("#!") || line.starts_with(elf_magic);

@@ -21,6 +21,9 @@ Spawned spawn(std::vector<std::string> command, std::vector<std::string> variabl
 // A command's first word as others may see it. A shell line or NAME=value in its place is cut, as it may hold a secret.
 std::string program_label(const std::string& word);
 
+// Whether `spawn` would find a file for this first word, which this user may run.
+bool can_be_run(const std::string& word);
+
 // Whether `path` is a file that starts like a script or a binary.
 bool is_program(const std::string& path);
 

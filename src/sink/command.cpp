@@ -1,7 +1,6 @@
 #include "sink/command.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <mutex>
 
@@ -30,15 +29,6 @@ bool is_served(const Note& note, const Item& item, StoreTime now) {
   const bool is_extended = item.expires_at > note.expires_at + rules::extension_proof &&
                            note.expires_at < item.now + 2 * rules::tick_interval;
   return note.delivered == value && !is_extended;
-}
-
-bool can_be_run(const std::string& program) {
-  const auto is_executable = [](const std::string& path) { return ::access(path.c_str(), X_OK) == 0; };
-  if (contains(program, "/")) return is_executable(program);
-  const std::string directories = environment("PATH").value_or("/bin:/usr/bin");
-  return std::ranges::any_of(split(directories, ':'), [&](std::string_view directory) {
-    return is_executable(fmt::format("{}/{}", directory, program));
-  });
 }
 
 }  // namespace
@@ -143,7 +133,7 @@ std::string Command::failure_text(const std::string& problem) const {
 }
 
 void Command::check() const {
-  if (can_be_run(words_.front())) return;
+  if (lock::can_be_run(words_.front())) return;
   throw Error(Exit::config, name() + " is not found, or this user may not run it: correct its path, or its mode");
 }
 

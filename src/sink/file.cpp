@@ -5,6 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <mutex>
+#include <set>
+
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "store/directory_lock.hpp"
@@ -17,6 +20,7 @@ using Text = std::optional<std::string>;
 // More than any format makes of the longest token.
 constexpr std::size_t max_bytes = std::size_t{64} * 1024;
 constexpr Millis wait_for_writers = 1s;
+constexpr Millis longest_write = 1min;
 
 std::string directory_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + "."; }
 
@@ -66,9 +70,25 @@ void share(const PendingFile& file, const Fd& directory, const std::string& path
   if (::fchmod(file.fd(), S_IRUSR | S_IWUSR | S_IRGRP) != 0) throw unwritable(path);
 }
 
+// A writer that was killed leaves its pending file, with a token in it. A process looks only once, since a directory
+// may have the files of thousands of merchants.
+void remove_abandoned_files(const std::string& directory) {
+  static std::mutex mutex;
+  static std::set<std::string> swept;
+  if (const std::scoped_lock lock(mutex); !swept.insert(directory).second) return;
+  for (const std::string& name : list_directory(directory).value_or(std::vector<std::string>{})) {
+    if (!name.starts_with(PendingFile::name_prefix)) continue;
+    const std::string path = fmt::format("{}/{}", directory, name);
+    struct stat status{};
+    if (::lstat(path.c_str(), &status) != 0) continue;
+    if (StoreTime{std::chrono::seconds{status.st_mtime}} + longest_write < wall_clock()) ::unlink(path.c_str());
+  }
+}
+
 // Makes the file hold `wanted`, or removes it, if it holds `expected`. Returns what it holds afterwards.
 Text swap(const std::string& path, const Text& expected, const Text& wanted) {
   Fd directory = open_directory(path);
+  remove_abandoned_files(directory_of(path));
   std::optional<PendingFile> file;
   if (wanted) {
     share(file.emplace(path, S_IRUSR | S_IWUSR, Exit::unavailable), directory, path);

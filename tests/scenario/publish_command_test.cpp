@@ -123,6 +123,15 @@ TEST_CASE_FIXTURE(Site, "a command that cannot start is named, without its argum
   CHECK(doctor.out + tick.err != containing("hunter2"));
 }
 
+TEST_CASE_FIXTURE(Site, "doctor does not take a directory for a command") {
+  publish("{ command = ['/usr/bin'] }");
+
+  const Result doctor = host.run({"doctor"});
+
+  CHECK(doctor == exits(1));
+  CHECK(doctor.out == containing("/usr/bin"));
+}
+
 TEST_CASE_FIXTURE(Site, "what a command prints puts neither the token nor a secret into a message") {
   const RunOptions options{.env = {{"PASSWORD", "hunter2"}}};
   for (const std::string script : {"tee /dev/stderr", "base64 -w0 >&2", "cut -c20-30 >&2", "sed 's/./& /g' >&2",

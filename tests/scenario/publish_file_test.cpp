@@ -258,6 +258,19 @@ TEST_CASE_FIXTURE(Fleet, "a file that cannot be written stops nothing else, and 
   CHECK(web.run({"status"}) == exits(0));
 }
 
+TEST_CASE_FIXTURE(Fleet, "a write removes what a killed writer has left, and nothing else") {
+  const std::string abandoned = directory.path(".wxtoken-0123456789abcdef");
+  const std::string under_way = directory.path(".wxtoken-fedcba9876543210");
+  const std::string foreign = directory.path("notes");
+  for (const std::string& path : {abandoned, under_way, foreign}) write_file(path, "text");
+  output_of({"touch", "-d", "10 minutes ago", abandoned, foreign});
+
+  for (const Host* host : {&cron, &web}) REQUIRE(host->run({"refresh"}) == succeeds_silently());
+
+  CHECK_FALSE(file_exists(abandoned));
+  for (const std::string& path : {under_way, foreign, file}) CHECK(file_exists(path));
+}
+
 TEST_CASE_FIXTURE(Fleet, "what is not a regular file is left alone") {
   static_cast<void>(cron.token());
   write_file(directory.path("precious"), "kept");
