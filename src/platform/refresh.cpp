@@ -56,11 +56,9 @@ class Upkeep {
   }
 
   // Takes the error if it is about a merchant, since `look_for_news` may yet remove its cause.
-  bool holds_back(const Error& error) {
-    const std::string_view text = error.what();
-    if (!text.starts_with(app_.name + "/")) return false;
-    const std::string_view rest = text.substr(app_.name.size() + 1);
-    held_.emplace(rest.substr(0, rest.find_first_of("/:")), error);
+  bool holds_back(const token::Credential& credential, const Error& error) {
+    if (!credential.name.starts_with(app_.name + "/") || credential.merchant.empty()) return false;
+    held_.emplace(credential.merchant, error);
     return true;
   }
 
@@ -206,9 +204,8 @@ void refresh(host::Connections& connections, bool eager, const tick::Observer& o
     }
   }
   tick::Observer holding_back = observer;
-  holding_back.failed = [&](const Error& error) {
-    const auto takes_it = [&](Upkeep& platform) { return platform.holds_back(error); };
-    if (std::ranges::none_of(platforms, takes_it)) observer.failed(error);
+  holding_back.takes_over = [&](const token::Credential& credential, const Error& error) {
+    return std::ranges::any_of(platforms, [&](Upkeep& platform) { return platform.holds_back(credential, error); });
   };
   token::Catalog news;
   tick::Deliveries deliveries;

@@ -163,13 +163,18 @@ class Tick {
     if (observer_.worked_on) observer_.worked_on(*work.credential, outcome);
     if (!outage_) outage_ = outcome.outage;
     if (outcome.error && !std::exchange(work.renewal_was_reported, true)) {
-      observer_.failed(work.credential->named(*outcome.error));
+      tell(*work.credential, *outcome.error);
       outage_was_named_ = outage_was_named_ || outcome.from_copy;
     }
     // A key may fail only because the renewal did, and one line says that.
     const std::vector<Error> errors = outcome.error ? outcome.published.local_errors : outcome.published.errors();
     if (!errors.empty() && !std::exchange(work.outputs_were_reported, true))
-      observer_.failed(work.credential->named(token::summary_of(errors)));
+      tell(*work.credential, token::summary_of(errors));
+  }
+
+  void tell(const Credential& credential, const Error& error) {
+    const Error named = credential.named(error);
+    if (!observer_.takes_over || !observer_.takes_over(credential, named)) observer_.failed(named);
   }
 
   void report_the_rest() {

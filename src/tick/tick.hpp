@@ -11,6 +11,8 @@ struct Observer {
   std::function<void(std::size_t done, std::size_t total)> progressed;
   // Optional. Not called for a credential that needs no work.
   std::function<void(const token::Credential&, const token::Outcome&)> worked_on;
+  // Optional. It is offered a credential's failure first, and `failed` gets only those that it does not take.
+  std::function<bool(const token::Credential&, const Error&)> takes_over;
 };
 
 // One run of the timer: renews and publishes what is due, and keeps the host's copies current. Many credentials are

@@ -80,7 +80,8 @@ Outcome Source::run(const Request& request) {
   const bool may_fetch = connections_.process().strategy == Strategy::fetch;
   Outcome outcome = on_copy(request, may_fetch ? Permission::harmless : Permission::none, {.dead = known_dead_});
   outcome.outage = outage;
-  if (outcome.error) {
+  // A parent's error may name the outage already.
+  if (outcome.error && !std::string_view(outcome.error->what()).starts_with(*outage)) {
     const std::string_view scope = may_fetch ? "" : R"(, where `strategy = "copy"` allows no fetch)";
     outcome.error = {outcome.error->code(),
                      fmt::format("{}; on this host alone{}, {}", *outage, scope, outcome.error->what())};
