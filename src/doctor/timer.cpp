@@ -39,9 +39,10 @@ Checks check_timer(const config::Config& config, const std::vector<host::TickNot
     if (std::chrono::abs(now - tick.at) <= longest_silence) checks.push_back(check_tick(tick, now));
   }
   if (!checks.empty()) return checks;
-  if (notes.back().at > now)
+  if (notes.back().at > now) {
     return {
         {warning, "timer", "this host's clock was set back since the last `wxtoken refresh`: check again in a minute"}};
+  }
   // Otherwise a tick only keeps the copies current.
   return {{config.names_a_secret() || config.has_local_outputs() ? failed : warning, "timer",
            fmt::format("it has stopped, or does not run every minute: the last `wxtoken refresh` ran {} ago as {}; see "

@@ -44,7 +44,7 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
     return Diagnosis{Health::critical, Part::issuer, lack_of_grant(record.refresh, rules).value().what()};
   }
   if (seen.now() < record.refresh.held_until && !serves(record, seen.now())) {
-    return warning(Part::store, "Redis had lost the refresh token, and waits for the hosts that may have a newer one");
+    return warning(Part::store, "another host may have a newer refresh token than Redis, so renewal waits for it");
   }
   if (record.refresh.used_at != StoreTime{} && seen.now() >= record.refresh.awaited_until &&
       serves(record, seen.now())) {
