@@ -189,9 +189,10 @@ Keys provider_keys(std::string_view provider) {
   Keys keys{"url",     "scope",  "form",  "basic_auth", "expires_in_at", "expires_in_unit", "lifetime",
             "refetch", "window", "probe", "dead_codes", "authorize",     "account",         "retry_within"};
   if (provider == "oauth2") keys.emplace_back("grant");
-  if (provider == "http")
+  if (provider == "http") {
     keys.insert(keys.end(),
                 {"json", "query", "headers", "token_at", "error_at", "ok_codes", "message_at", "refresh_token_at"});
+  }
   return keys;
 }
 
