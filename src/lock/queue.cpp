@@ -70,9 +70,11 @@ std::optional<std::size_t> Queue::find(std::string_view id) const {
     if (listed[position].id == id) return position;
   }
   const auto dash = id.rfind('-');
-  const auto number = dash == std::string_view::npos ? std::nullopt : parse_integer(id.substr(dash + 1));
+  if (dash == std::string_view::npos) return std::nullopt;
+  const auto number = parse_integer(id.substr(dash + 1));
+  if (!number) return std::nullopt;
   for (const Range& range : numbered) {
-    if (range.series == id.substr(0, dash) && number >= range.first && number < range.first + range.count) {
+    if (range.series == id.substr(0, dash) && *number >= range.first && *number < range.first + range.count) {
       return position + static_cast<std::size_t>(*number - range.first);
     }
     position += size_of(range);

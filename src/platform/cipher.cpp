@@ -82,8 +82,9 @@ bool is_signed(const Secret& token, std::string_view timestamp, std::string_view
 }
 
 std::optional<Secret> decode_key(const Secret& encoded) {
-  std::string key = from_base64(encoded.reveal() + "=");
-  return key.size() == key_bytes ? std::optional{Secret{std::move(key)}} : std::nullopt;
+  const std::string key = from_base64(encoded.reveal() + "=");
+  if (key.size() != key_bytes) return std::nullopt;
+  return Secret{key};
 }
 
 std::optional<Plaintext> decrypt(const Secret& key, std::string_view encrypted) {

@@ -177,7 +177,7 @@ TEST_CASE("a stable token is restored only on the issuer's word") {
   const FakeIssuer issuer({.force_skips_overlap = true});
   RedisServer redis;
   const Host stale("stale", {redis.config(), issuer.app()});
-  const std::string old = stale.token();
+  REQUIRE(stale.run({"get"}) == exits(0));
   REQUIRE(Host("other", {redis.config(), issuer.app()}).run({"refresh", "--force"}) == exits(0));
   redis.command({"FLUSHALL"});
 

@@ -56,12 +56,13 @@ issuer::Fetched answer(World& world, std::string_view who, Request& request) {
   }
   std::optional<std::string> successor = "";
   if (world.setup.rules.consumes_input) successor = spend(world, who, request);
-  if (!successor)
+  if (!successor) {
     return issuer::Trouble{.message = "invalid_grant",
                            .cause = "invalid_grant",
                            .errcode = "invalid_grant",
                            .refusal = true,
                            .nothing_issued = true};
+  }
   issuer::Fetched outcome = world.authority.serve(request);
   if (auto* issued = std::get_if<issuer::Issued>(&outcome)) {
     issued->refresh_token = Secret{*successor};

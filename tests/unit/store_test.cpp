@@ -21,7 +21,7 @@ struct InFiles {
   test::TempDir directory;
   FileStore store = another();
 
-  [[nodiscard]] FileStore another() { return {directory.path("state"), FileStore::Contents::original}; }
+  [[nodiscard]] FileStore another() const { return {directory.path("state"), FileStore::Contents::original}; }
 };
 
 struct InRedis {
