@@ -240,7 +240,7 @@ TEST_CASE_FIXTURE(Site,
   const Process tick = host.start({"refresh"}, {.timeout = 90s});
 
   CHECK(eventually([&] {
-    return std::ssize(log()) == hanging && std::ssize(lines(text("pids"))) == 2 * hanging &&
+    return std::ssize(log()) == hanging && std::ssize(lines(text("pids"))) == 2L * hanging &&
            std::ssize(files_under(directory.path("tickets"))) == hanging && std::ssize(redis.keys("wxapp*")) == hanging;
   }));
   const Strings pids = lines(text("pids"));

@@ -1,5 +1,7 @@
 // Refresh tokens while replies, processes, disks and Redis fail.
 
+#include <algorithm>
+
 #include "support/both_stores.hpp"
 #include "support/fake_grants.hpp"
 #include "support/redis_scenario.hpp"
