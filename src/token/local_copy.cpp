@@ -49,6 +49,8 @@ Record LocalCopy::on_clock_of(const store::Snapshot& shared) const {
   const Millis now = offset_between(shared, own_.snapshot);
   const bool was_measured = own_.record.copied_at != StoreTime{};
   Record record = shifted(own_.record, was_measured && now < then + clock_tolerance ? -then : -now);
+  // The offset is too small by the way to Redis. For a token that was fetched on the copy, nothing cancels that out.
+  if (!record.value.empty() && own_.record.asked_at > own_.record.copied_at) record.expires_at -= record.scaled(1s, 20);
   if (inherited_) record.dead = inherited_->record.dead;
   return record;
 }
