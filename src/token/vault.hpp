@@ -32,6 +32,8 @@ class Vault {
   // What this host's disk has.
   [[nodiscard]] Record read_file() const { return file_.read().record; }
 
+  // NOLINTBEGIN(modernize-use-nodiscard): these write, and not every caller needs the result
+
   // Changes the record on this host's disk alone. The next `sync` takes it to the store.
   template <class Change>
   Record update_file(const Change& change) const {
@@ -77,6 +79,8 @@ class Vault {
     write(*shared_, seen, [&](const Record& stored) { return change(merged(stored, on_disk), stored, seen.now()); });
     return update_file([&](const Record& record) { return std::optional{merged(record, seen.record)}; });
   }
+
+  // NOLINTEND(modernize-use-nodiscard)
 
  private:
   template <class Change>
