@@ -7,6 +7,13 @@ namespace wxtoken::token {
 using rules::History;
 using rules::Record;
 
+namespace {
+
+// Then even a record that was written a moment ago is from the future.
+bool was_set_back(StoreTime before, StoreTime after) { return after + rules::clock_tolerance < before; }
+
+}  // namespace
+
 rules::Knowledge knowledge_of(const Credential& credential, const LocalCopy* copy, const store::Snapshot& shared) {
   rules::Knowledge knowledge{.may_restore = credential.renewed_here};
   if (copy == nullptr) return knowledge;
@@ -72,13 +79,13 @@ bool RecordStore::peek() {
 }
 
 bool RecordStore::swap(Record next, store::Durability durability) {
+  const StoreTime before = now();
   const bool swapped = write(std::move(next), durability);
   if (swapped) {
     refusal_.reset();
     remember();
-  } else {
-    reconcile();
   }
+  if (!swapped || was_set_back(before, seen_.now())) reconcile();
   return swapped;
 }
 
@@ -98,7 +105,8 @@ void RecordStore::reconcile() {
     if (!mended) break;
     try {
       if (conflicts == max_conflicts) throw store::too_contended(store_, key_.name());
-      if (write(*mended, store::Durability::relaxed)) break;
+      const StoreTime before = seen_.now();
+      if (write(*mended, store::Durability::relaxed) && !was_set_back(before, seen_.now())) break;
     } catch (const Error& error) {
       refusal_ = error;
       seen_.record = *mended;
