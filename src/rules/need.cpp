@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "rules/budget.hpp"
 #include "rules/check.hpp"
 #include "rules/life.hpp"
 
@@ -14,16 +15,19 @@ constexpr Millis count_error = 250ms;
 Millis last_moments(const Record& record) { return record.scaled(30s, 10); }
 
 // The earliest that asking can yield the successor of a token that has run out.
-StoreTime successor_at(const Record& record, const Rules& rules) {
-  if (record.asked_at >= record.expires_at)
+StoreTime successor_at(const Record& record, const Rules& rules, const Request& request) {
+  if (record.asked_at >= record.expires_at) {
+    // A command's last fetch is saved for when the same token again would settle it too.
+    if (request.fetches + 1 == max_fetches_per_command) return extension_proven_at(record);
     return std::min(record.asked_at + extension_proof, extension_proven_at(record));
+  }
   const bool just_refused = record.asked_at >= usable_until(record);
   return rules.renews_only_at_its_end() || just_refused ? record.expires_at + count_error : StoreTime{};
 }
 
-std::optional<Need> need_of_repair(const Record& record, const Rules& rules, StoreTime now) {
+std::optional<Need> need_of_repair(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
   if (record.value.empty()) return Need{"missing"};
-  if (now >= usable_until(record)) return Need{"expired", successor_at(record, rules)};
+  if (now >= usable_until(record)) return Need{"expired", successor_at(record, rules, request)};
   if (!record.is_dead())
     return record.issued_under == record.refresh.grant || record.refresh.grant == 0 ? std::nullopt
                                                                                     : std::optional{Need{"authorized"}};
@@ -63,7 +67,7 @@ std::optional<Need> need_of_restored(const Record& record, const Rules& rules, c
 }  // namespace
 
 std::optional<Need> need_of_get(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
-  if (auto need = need_of_repair(record, rules, now)) return need;
+  if (auto need = need_of_repair(record, rules, request, now)) return need;
   const bool enough = lasts(record, rules, now, request.min_ttl);
   // A second attempt would end the certainty that the token still has.
   if (record.certainty.unsettled) return enough ? std::nullopt : std::optional{Need{"unsettled"}};
@@ -74,7 +78,7 @@ std::optional<Need> need_of_get(const Record& record, const Rules& rules, const 
 }
 
 std::optional<Need> need_of_tick(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
-  std::optional<Need> need = need_of_repair(record, rules, now);
+  std::optional<Need> need = need_of_repair(record, rules, request, now);
   const bool same = rules.returns_same();
   if (need) {
     need->reported = false;  // the timer has a pace of its own
