@@ -67,7 +67,9 @@ std::optional<Error> Channel::tell(const View& view) {
   std::optional<View> alone = view;
   best_effort([&] {
     Seen shared;
-    if (!view.store_works || (unreadable = error_from([&] { shared = shared_key_.read(); }))) return;
+    if (!view.store_works) return;
+    unreadable = error_from([&] { shared = shared_key_.read(); });
+    if (unreadable) return;
     const bool may_not_write = error_from([&] { tell_together(view, shared, copy); }).has_value();
     alone = may_not_write ? std::optional{left_to_a_reader(view, shared.record, shared.now())} : std::nullopt;
   });

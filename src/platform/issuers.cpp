@@ -26,7 +26,7 @@ class WithInput : public Issuer {
   [[nodiscard]] Issuer& plain() const { return *plain_; }
 
   template <class Work>
-  auto on_registry(const Work& work) const {
+  [[nodiscard]] auto on_registry(const Work& work) const {
     return with_registry(connections_, config_, app_, work);
   }
 

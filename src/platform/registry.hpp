@@ -46,7 +46,7 @@ class Registry {
 
   // Applies `change(progress, now)` as RecordKey::update does, and returns the result. It needs the shared store.
   template <class Change>
-  Progress update_progress(const Change& change) const {
+  Progress update_progress(const Change& change) const {  // NOLINT(modernize-use-nodiscard): it writes
     const store::RecordKey<Progress> key(*shared_, public_key("progress"));
     auto seen = key.read();
     key.update(seen, change);
