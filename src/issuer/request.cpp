@@ -29,20 +29,23 @@ Json filled(const Json& json, const Lookup& values) {
   return Json::object(members);
 }
 
+std::optional<std::string> placeholder_value(std::string_view name, const Account& account,
+                                             const Credentials& credentials, const std::string& merchant) {
+  if (name == "appid") return account.appid;
+  if (name == "scope") return account.scope;
+  if (name == "secret") return credentials.secret.reveal();
+  if (name == "token") return credentials.token.reveal();
+  const bool is_input = name == "refresh_token" || name == "verify_ticket" || name == "code";
+  if (is_input && !credentials.input.empty()) return credentials.input.reveal();
+  if (name == "merchant" && !merchant.empty()) return merchant;
+  return std::nullopt;
+}
+
 }  // namespace
 
 net::Request build_request(const Call& call, const std::string& base_url, const Account& account,
                            const Credentials& credentials, const std::string& merchant) {
-  const Lookup values = [&](std::string_view name) -> std::optional<std::string> {
-    if (name == "appid") return account.appid;
-    if (name == "scope") return account.scope;
-    if (name == "secret") return credentials.secret.reveal();
-    if (name == "token") return credentials.token.reveal();
-    const bool is_input = name == "refresh_token" || name == "verify_ticket" || name == "code";
-    if (is_input && !credentials.input.empty()) return credentials.input.reveal();
-    if (name == "merchant" && !merchant.empty()) return merchant;
-    return std::nullopt;
-  };
+  const Lookup values = [&](std::string_view name) { return placeholder_value(name, account, credentials, merchant); };
   const Lookup escaped_values = [&](std::string_view name) {
     const auto value = values(name);
     return value ? std::optional{net::percent_encode(*value)} : std::nullopt;

@@ -26,7 +26,7 @@ class Decider {
   [[nodiscard]] Decision for_get() const {
     const Millis kept_back = may_probe() ? rules_.request_timeout : 0ms;
     const std::optional<Need> need = need_of_get(record_, rules_, request_, now_);
-    const Decision renewal = need ? step(*need, kept_back) : Decision{refuse};
+    Decision renewal = need ? step(*need, kept_back) : Decision{refuse};
     if (!need && is_unchecked_restore() && may_probe())
       return {.action = probe, .probe = probe_of_get(rules_, request_, now_)};
     // A caller that has a token makes one attempt at most, and waits for nothing.
@@ -49,7 +49,7 @@ class Decider {
   [[nodiscard]] Decision for_report() const {
     const std::optional<Need> need = is_alive() ? std::nullopt : need_of_report(record_, rules_, request_, now_);
     // This step leaves time for the probe and for the replacement.
-    const Decision renewal = need ? step(*need, may_probe() ? 2 * rules_.request_timeout : 0ms) : Decision{refuse};
+    Decision renewal = need ? step(*need, may_probe() ? 2 * rules_.request_timeout : 0ms) : Decision{refuse};
     if (renewal.action != refuse) return renewal;
     if (may_probe()) return {.action = probe, .probe = probe_of_get(rules_, request_, now_)};
     if (Decision plain = for_get(); plain.action != serve || request_.rejected.empty()) return plain;
@@ -146,12 +146,10 @@ class Decider {
 
   [[nodiscard]] std::optional<Error> obstacle_to(const Need& need) const {
     if (!may_send(need)) {
-      if (rules_.consumes_input)
-        return Error(
-            Exit::unavailable,
-            "the refresh token is not sent, since another host may send it too: renewal waits until Redis is back");
-      return Error(Exit::unavailable,
-                   "a fetch could kill the token that other hosts use: renewal waits until Redis is back");
+      const std::string_view risk = rules_.consumes_input
+                                        ? "the refresh token is not sent, since another host may send it too"
+                                        : "a fetch could kill the token that other hosts use";
+      return Error(Exit::unavailable, fmt::format("{}: renewal waits until Redis is back", risk));
     }
     const Failure* failure = holding_back(record_, request_.caller, need, now_);
     if (failure != nullptr) return error_of(*failure, request_.caller, now_);

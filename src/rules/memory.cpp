@@ -39,6 +39,22 @@ bool replaces_stored(const Knowledge& knowledge, const Record& stored, StoreTime
   return knowledge.may_be_newer && is_newer(known, stored);
 }
 
+// With the token or the budget that the store has lost.
+std::optional<Record> with_known(const Record& stored, const Rules& rules, const Knowledge& knowledge, StoreTime now) {
+  if (!knowledge.record) return std::nullopt;
+  const Record& known = *knowledge.record;
+  if (replaces_stored(knowledge, stored, now)) {
+    Record next = restored(known, rules, std::max(known.copied_at, known.asked_at), now);
+    next.spending = greater(stored.spending, next, now);
+    if (!stored.failures.empty()) next.failures = stored.failures;
+    return next;
+  }
+  if (known.lineage == stored.lineage || (!knowledge.may_restore && stored.value.empty())) return std::nullopt;
+  Record next = stored;
+  next.spending = greater(stored.spending, known, now);
+  return next.spending == stored.spending ? std::nullopt : std::optional{std::move(next)};
+}
+
 }  // namespace
 
 std::optional<Record> reconciled(const Record& stored, const Rules& rules, const Knowledge& knowledge, StoreTime now) {
@@ -56,18 +72,7 @@ std::optional<Record> reconciled(const Record& stored, const Rules& rules, const
     next = Record{.spending = current().spending, .lineage = stored.lineage};
   }
 
-  if (const std::optional<Record>& known = knowledge.record) {
-    const Spending spent = current().spending;
-    if (replaces_stored(knowledge, current(), now)) {
-      const std::vector<Failure> failures = current().failures;
-      next = restored(*known, rules, std::max(known->copied_at, known->asked_at), now);
-      next->spending = greater(spent, *next, now);
-      if (!failures.empty()) next->failures = failures;
-    } else if (known->lineage != current().lineage && (knowledge.may_restore || !stored.value.empty())) {
-      // The store has lost the record since, and its budget with it.
-      if (const Spending more = greater(spent, *known, now); more != spent) edit().spending = more;
-    }
-  }
+  if (auto mended = with_known(current(), rules, knowledge, now)) next = std::move(mended);
   if (claims && current().request != rules.request) {
     edit().request = rules.request;
     edit().claimed_by = rules.claimant;

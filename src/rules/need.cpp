@@ -28,9 +28,10 @@ StoreTime successor_at(const Record& record, const Rules& rules, const Request& 
 std::optional<Need> need_of_repair(const Record& record, const Rules& rules, const Request& request, StoreTime now) {
   if (record.value.empty()) return Need{"missing"};
   if (now >= usable_until(record)) return Need{"expired", successor_at(record, rules, request)};
-  if (!record.is_dead())
-    return record.issued_under == record.refresh.grant || record.refresh.grant == 0 ? std::nullopt
-                                                                                    : std::optional{Need{"authorized"}};
+  if (!record.is_dead()) {
+    const bool is_of_this_grant = record.issued_under == record.refresh.grant || record.refresh.grant == 0;
+    return is_of_this_grant ? std::nullopt : std::optional{Need{"authorized"}};
+  }
   // A forced call is scarce, so it comes only after a plain one has returned the dead token again.
   const bool asked_in_vain = record.asked_at >= record.dead_at && !record.certainty.unsettled;
   return Need{.reason = "dead", .forced = rules.can_force && asked_in_vain, .reported = true};

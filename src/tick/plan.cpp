@@ -41,7 +41,7 @@ std::string intention(const token::OutputState& output, const CredentialState& s
   const sink::Standing standing = standing_of(output, state.seen, state.credential->rules);
   if (standing == other_encoding) return "would not publish to " + name + ", which holds another encoding";
   if (standing == dead && !fetches(step)) return "would remove the dead token from " + name;
-  const std::string writes = (is_command ? "would run " : "would publish to ") + name;
+  std::string writes = (is_command ? "would run " : "would publish to ") + name;
   if (const auto failure = output.sink->last_failure()) return fmt::format("would try again: {}", failure->what());
   if (is_command && standing != current) return writes;
   if (standing == other_token)
@@ -67,9 +67,10 @@ bool restore_from_copy(token::Connections& connections, CredentialState& state) 
 Decision first_step(token::Connections& connections, const CredentialState& state, rules::Request request) {
   const token::Credential& credential = *state.credential;
   std::optional<Error> error = state.error;
-  if (!error)
+  if (!error) {
     error =
         error_from([&] { identify(request, connections.process(), credential, *connections.issuer_of(credential)); });
+  }
   if (error) return {.action = rules::Action::refuse, .obstacle = error};
   request.since = state.seen.now();
   request.suspect = request.purpose == rules::Purpose::tick && is_suspect(state);
