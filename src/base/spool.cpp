@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/blocked_signals.hpp"
 #include "base/system.hpp"
@@ -63,7 +64,7 @@ std::string Spool::read(std::size_t offset, std::size_t count) const {
   std::string bytes(count, '\0');
   const ssize_t got =
       TEMP_FAILURE_RETRY(::pread(file_.get(), bytes.data(), count, static_cast<off_t>(start_ + offset)));
-  if (got == static_cast<ssize_t>(count)) return bytes;
+  if (std::cmp_equal(got, count)) return bytes;
   throw Error(Exit::usage, fmt::format("cannot read {}: {}", name_, got < 0 ? errno_text() : "it has become shorter"));
 }
 

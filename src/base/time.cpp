@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <ctime>
+#include <utility>
 
 namespace wxtoken {
 namespace {
@@ -25,7 +26,7 @@ std::optional<Millis> parse_duration(std::string_view text) {
   const std::string_view suffix = rest == text.end() ? "s" : std::string_view(rest, text.end());
   const auto* unit = std::ranges::find(units, suffix, &Unit::suffix);
   if (error != std::errc{} || unit == units.end()) return std::nullopt;
-  if (count > static_cast<std::uint64_t>(max_duration / unit->length)) return std::nullopt;
+  if (std::cmp_greater(count, max_duration / unit->length)) return std::nullopt;
   return unit->length * static_cast<std::int64_t>(count);
 }
 

@@ -48,7 +48,7 @@ std::optional<std::size_t> declared_size(std::string_view content_length) {
   std::size_t size = 0;
   for (const char digit : content_length) {
     if (digit < '0' || digit > '9') return std::nullopt;
-    size = std::min(size * 10 + static_cast<std::size_t>(digit - '0'), max_request_bytes + 1);
+    size = std::min((size * 10) + static_cast<std::size_t>(digit - '0'), max_request_bytes + 1);
   }
   return size;
 }

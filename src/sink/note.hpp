@@ -51,7 +51,7 @@ class NoteFile {
 
   // Applies `change(Note&, StoreTime now)`, which says whether to write. Returns whether it wrote.
   template <class Change>
-  bool update(const Change& change) const {
+  bool update(const Change& change) const {  // NOLINT(modernize-use-nodiscard): it writes
     store::Seen<Note> seen = key_.read();
     return key_.update(seen, [&](Note note, StoreTime now) {
       return change(note, now) ? std::optional{std::move(note)} : std::nullopt;

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <memory>
 
 #include "base/file.hpp"
 #include "base/system.hpp"

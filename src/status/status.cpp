@@ -64,13 +64,15 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
     return serves(record, seen.now()) ? std::nullopt : std::optional{warning(Part::issuer, "a renewal is under way")};
   if (record.value.empty()) return warning(Part::timer, "run `wxtoken refresh` on a host that has the secret");
   if (record.is_dead()) return warning(Part::issuer, "the next `wxtoken refresh` replaces it");
-  if (is_restored(record) && is_in_doubt(record, seen.now()))
+  if (is_restored(record) && is_in_doubt(record, seen.now())) {
     return warning(Part::store, fmt::format("Redis lost the record, and a host's copy was put back; {}",
                                             rules.has_probe ? "the probe vouches for it for the next few minutes"
                                                             : "the next `wxtoken refresh` replaces it"));
-  if (record.certainty.unsettled)
+  }
+  if (record.certainty.unsettled) {
     return warning(Part::issuer,
                    "a fetch was cut short, or the store's clock was set back; the next `wxtoken refresh` repairs that");
+  }
   return warning(Part::timer,
                  fmt::format("the issuer was last asked {} ago, so renewal is overdue: check that the timer "
                              "runs `wxtoken refresh`, and what that prints",

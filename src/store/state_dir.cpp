@@ -47,9 +47,10 @@ void StateDir::share(const PendingFile& file, bool with_group) {
 DirectoryLock StateDir::exclude_writers() {
   create();
   DirectoryLock lock(open(), wait_for_writers);
-  if (lock.error() == EWOULDBLOCK)
+  if (lock.error() == EWOULDBLOCK) {
     throw Error(Exit::unavailable,
                 fmt::format("another process keeps state_dir {} locked: find it with `lslocks`", path_));
+  }
   errno = lock.error();
   if (errno != 0) fail("lock");
   return lock;
