@@ -1,26 +1,11 @@
 #include "platform/push.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <pugixml.hpp>
 
 #include "base/text.hpp"
 #include "config/select.hpp"
 #include "platform/cipher.hpp"
-
-// pugixml's XPath, which we do not use, needs this one function of libm. Loading that library would slow the start of
-// every command. Each subtraction is exact, so the result is libm's.
-extern "C" [[gnu::used]] double fmod(
-    double x, double y) noexcept {  // NOLINT(readability-inconsistent-declaration-parameter-name)
-  if (!std::isfinite(x) || std::isnan(y) || y == 0) return NAN;
-  double rest = std::fabs(x);
-  while (rest >= std::fabs(y)) {
-    double step = std::fabs(y);
-    while (step + step <= rest) step += step;
-    rest -= step;
-  }
-  return std::copysign(rest, x);
-}
 
 namespace wxtoken::platform {
 namespace {

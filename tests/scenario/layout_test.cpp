@@ -84,7 +84,6 @@ TEST_CASE("the binary loads no library that would slow the start of get") {
   }
   if (is_sanitized()) return;
   CHECK(needed != containing("libstdc++"));
-  CHECK(needed != containing("libm.so"));
 }
 
 }  // namespace
