@@ -50,7 +50,7 @@ struct Config {
   std::string default_app;
 
   std::optional<redis::Options> redis;
-  std::string redis_url_file;  // if its URL, which may hold the password, comes from one
+  SecretSource redis_password_place;  // its own key, or else the URL
   std::string prefix = "wxtoken";
   // By name. A URL that cannot be had is an error only for those who publish there.
   std::map<std::string, std::variant<redis::Options, Error>> publish_redis;

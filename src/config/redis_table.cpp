@@ -94,7 +94,8 @@ void read_redis(const Table& table, Config& config) {
   options.read_from_replica = table.choice("read_from", {"primary", "replica"}) == "replica";
   if (options.read_from_replica && options.shape != Shape::sentinel) table.fail("read_from", "needs `sentinels`");
 
-  config.redis_url_file = table.path("url_file").value_or("");
+  const SecretSource password = table.secret("password");
+  config.redis_password_place = password.named() ? password : table.secret("url");
   config.prefix = table.text("prefix").value_or(config.prefix);
   config.redis = std::move(options);
 }

@@ -15,14 +15,14 @@ bool is_shared(const std::string& path) {
 
 // Whether users other than the owner of the config can log in to Redis as it does.
 bool is_login_shared(const config::Config& config) {
-  const SecretSource& password = config.redis.value().login.password;
-  switch (password.kind) {
-    case SecretSource::Kind::none:
-      return true;
+  if (!config.redis.value().login.password.named()) return true;
+  const SecretSource& place = config.redis_password_place;
+  switch (place.kind) {
     case SecretSource::Kind::literal:
-      return is_shared(config.redis_url_file.empty() ? config.file : config.redis_url_file);
+      return is_shared(config.file);
     case SecretSource::Kind::file:
-      return is_shared(password.where.reveal());
+      return is_shared(place.where.reveal());
+    case SecretSource::Kind::none:
     case SecretSource::Kind::variable:
       break;
   }

@@ -45,6 +45,7 @@ Error nothing_to_give(const Record& record, const Rules& rules, const Request& r
                                    "--rejected -` on a host that has the secret"};
   }
   if (!record.refresh.refusal.empty()) return lack_of_grant(record.refresh, rules).value();
+  if (record.refresh.is_missing) return lack_of_successor(record.refresh, rules);
   if (const Failure* failure = latest_failure(record, now)) {
     return {Exit::unavailable,
             fmt::format("{}; the last fetch, on {}, failed: {}", cause, failure->caller.host, failure->message)};

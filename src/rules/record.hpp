@@ -95,9 +95,11 @@ struct OutputFailure {
 
 // What everyone may know of the refresh token that the next request would consume.
 struct RefreshState {
-  std::int64_t grant = 0;  // changes with each `authorize`; 0 before the first
-  std::string refusal;     // of the issuer, which is final
+  std::int64_t grant = 0;   // changes with each `authorize`; 0 before the first
+  std::int64_t serial = 0;  // of the grant's newest refresh token that anyone has heard of
   std::string rotated_by;
+  bool is_missing = false;  // that one, so that only an older one is at hand
+  std::string refusal;      // of the issuer, which is final
   StoreTime used_at;        // if it may have been used, and no reply is known
   StoreTime awaited_until;  // the reply, by its sender
   StoreTime held_until;     // for hosts that may have a newer one
@@ -187,6 +189,8 @@ struct Record {
     field("claimed_by", self.claimed_by);
     field("is_apart", self.is_apart);
     field("refresh_grant", self.refresh.grant);
+    field("refresh_serial", self.refresh.serial);
+    field("refresh_is_missing", self.refresh.is_missing);
     field("refresh_refusal", self.refresh.refusal);
     field("refresh_rotated_by", self.refresh.rotated_by);
     field("refresh_used_at", self.refresh.used_at);

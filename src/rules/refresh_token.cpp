@@ -13,6 +13,7 @@ namespace {
 // Hosts whose names change at each run would fill any list. Past its limit it has this line, which never checks in.
 constexpr std::string_view more_hosts = "*";
 constexpr std::size_t max_hosts = 32;
+constexpr std::size_t max_uses = 16;
 constexpr std::size_t max_used = 16;
 constexpr std::size_t max_used_before = 64;
 constexpr std::string_view invalid_grant = "invalid_grant";
@@ -21,13 +22,51 @@ auto age_of(const RefreshToken& token) {
   return std::tie(token.authorized_at, token.rotations, token.asked_at, token.value.reveal());
 }
 
-bool is_used(const RefreshToken& token) { return token.reply_lost || token.uses > token.withdrawals; }
+// Zero if it is unused.
+StoreTime first_used_at(const RefreshToken& token) {
+  const auto first = std::ranges::find(token.uses, false, &Use::withdrawn);
+  return first == token.uses.end() ? StoreTime{} : first->at;
+}
+
+bool is_used(const RefreshToken& token) { return first_used_at(token) != StoreTime{}; }
 
 bool is_spent(const RefreshToken& token) { return is_used(token) || !token.refusal.empty(); }
 
-// As when its sender was killed, or could not reach the store with the reply.
-bool sender_fell_silent(const RefreshToken& token, StoreTime now) {
-  return is_used(token) && token.used_at < token.awaited_until && token.awaited_until <= now;
+// Zero if every sender has reported. One that was killed, or could not reach the store with the reply, has not.
+StoreTime awaited_until(const RefreshToken& token) {
+  StoreTime last;
+  for (const Use& use : token.uses) last = std::max(last, use.awaited_until);
+  return last;
+}
+
+// Each use has its own id, so a withdrawal cannot cancel another use, whatever the store has lost in between.
+std::vector<Use> union_of(std::vector<Use> uses, const std::vector<Use>& others) {
+  for (const Use& other : others) {
+    const auto same = std::ranges::find(uses, other.id, &Use::id);
+    if (same == uses.end()) {
+      uses.push_back(other);
+    } else {
+      same->awaited_until = std::min(same->awaited_until, other.awaited_until);
+      same->withdrawn = same->withdrawn || other.withdrawn;
+    }
+  }
+  std::ranges::sort(uses, {}, [](const Use& use) { return std::tie(use.at, use.id); });
+  // To forget a withdrawal is safe. Otherwise the first use stays, since `retry_within` counts from it.
+  while (uses.size() > max_uses) {
+    const auto idle = std::ranges::find(uses, true, &Use::withdrawn);
+    uses.erase(idle != uses.end() ? idle : uses.begin() + 1);
+  }
+  return uses;
+}
+
+// With the report of that use's sender.
+RefreshToken reported(RefreshToken token, const std::string& use_id, bool spent_nothing) {
+  for (Use& use : token.uses) {
+    if (use.id != use_id) continue;
+    use.awaited_until = {};
+    use.withdrawn = spent_nothing;
+  }
+  return token;
 }
 
 std::string union_of(const std::string& a, const std::string& b) {
@@ -81,13 +120,9 @@ Millis scaled(const RefreshToken& token, Millis usual, int fraction) {
 }  // namespace
 
 RefreshToken merged(const RefreshToken& a, const RefreshToken& b) {
-  const auto rank = [](const RefreshToken& token) {
-    return std::tuple{age_of(token), token.uses, StoreTime::max() - token.awaited_until, token.attempt};
-  };
-  RefreshToken both = rank(a) < rank(b) ? b : a;
+  RefreshToken both = age_of(a) < age_of(b) ? b : a;
   if (age_of(a) == age_of(b)) {
-    both.withdrawals = std::max(a.withdrawals, b.withdrawals);
-    both.reply_lost = a.reply_lost || b.reply_lost;
+    both.uses = union_of(a.uses, b.uses);
     both.refusal = std::max(a.refusal, b.refusal);
   }
   both.hosts = union_of(a.hosts, b.hosts);
@@ -123,9 +158,10 @@ RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const st
   const bool is_reply =
       known.authorized_at == stored.authorized_at && known.rotations == stored.rotations + 1 && is_used(stored);
   const bool is_new_grant =
-      known.rotations == 0 && known.uses == 0 && known.authorized_at > stored.authorized_at && !stored.value.empty();
+      known.rotations == 0 && known.uses.empty() && known.authorized_at > stored.authorized_at && !stored.value.empty();
   const bool was_lost = age_of(stored) < age_of(known) && !is_reply && !is_new_grant && now >= stored.held_until;
-  const bool reply_may_be_on_a_disk = sender_fell_silent(known, now) && known.held_until < known.awaited_until;
+  const StoreTime awaited = awaited_until(known);
+  const bool reply_may_be_on_a_disk = known.held_until < awaited && awaited <= now;
   if (was_lost || reply_may_be_on_a_disk) {
     known.held_until = std::max(now + scaled(known, tick_interval + tick_jitter, 4), known.held_until + 1ms);
     known.checked_in.clear();
@@ -134,21 +170,24 @@ RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const st
   return known;
 }
 
-RefreshToken announced(RefreshToken token, const std::string& attempt, Millis wait, StoreTime now) {
-  if (!is_used(token)) token.used_at = now;
-  ++token.uses;
-  token.attempt = attempt;
-  token.awaited_until = now + scaled(token, wait, 1);
+RefreshToken announced(RefreshToken token, const std::string& use_id, Millis wait, StoreTime now) {
+  // The first use stays the first, also if the store's clock was set back.
+  const StoreTime at = token.uses.empty() ? now : std::max(now, token.uses.back().at + 1ms);
+  token.uses = union_of(token.uses, {{.id = use_id, .at = at, .awaited_until = now + scaled(token, wait, 1)}});
   return token;
 }
 
-RefreshToken withdrawn(RefreshToken token) {
-  ++token.withdrawals;
-  token.awaited_until = token.used_at;
-  return token;
+const Use* find_use(const RefreshToken& token, const std::string& use_id) {
+  const auto use = std::ranges::find(token.uses, use_id, &Use::id);
+  return use == token.uses.end() ? nullptr : &*use;
 }
 
-RefreshToken concluded(RefreshToken token, const issuer::Fetched& outcome, const std::string& host, StoreTime sent_at) {
+RefreshToken withdrawn(RefreshToken token, const std::string& use_id) {
+  return reported(std::move(token), use_id, /*spent_nothing=*/true);
+}
+
+RefreshToken concluded(RefreshToken token, const std::string& use_id, const issuer::Fetched& outcome,
+                       const std::string& host, StoreTime sent_at) {
   const auto* issued = std::get_if<issuer::Issued>(&outcome);
   const auto* trouble = std::get_if<issuer::Trouble>(&outcome);
   const Secret successor = successor_in(outcome, token.value);
@@ -159,38 +198,46 @@ RefreshToken concluded(RefreshToken token, const issuer::Fetched& outcome, const
                           .rotations = token.rotations + 1,
                           .asked_at = sent_at,
                           .value = rotates ? successor : token.value,
+                          .serial = token.serial + (rotates ? 1 : 0),
                           .rotated_by = host,
                           .lifetime = issued != nullptr ? issued->lifetime : token.lifetime,
                           .used = rotates ? with_used(token.used, token.value) : token.used,
                           .used_before = token.used_before,
                           .unknown = token.unknown});
   }
-  if (trouble->errcode == invalid_grant) {
-    token.refusal = trouble->cause;
-  } else if (trouble->nothing_issued) {
-    return withdrawn(std::move(token));
-  } else {
-    token.reply_lost = true;
-  }
-  token.awaited_until = token.used_at;
-  return token;
+  const bool is_refused = trouble->errcode == invalid_grant;
+  if (is_refused) token.refusal = trouble->cause;
+  return reported(std::move(token), use_id, trouble->nothing_issued && !is_refused);
 }
 
-RefreshState state_of(const RefreshToken& token) {
-  const bool used = is_used(token);
+RefreshState state_of(const RefreshToken& token, const Record& record) {
+  const RefreshState& heard = record.refresh;
+  const bool is_behind = heard.grant == token.authorized_at && heard.serial > token.serial;
   return {.grant = token.authorized_at,
+          .serial = is_behind ? heard.serial : token.serial,
+          .rotated_by = is_behind ? heard.rotated_by : token.rotated_by,
+          .is_missing = is_behind,
           .refusal = token.refusal,
-          .rotated_by = token.rotated_by,
-          .used_at = used ? token.used_at : StoreTime{},
-          .awaited_until = used ? token.awaited_until : StoreTime{},
+          .used_at = first_used_at(token),
+          .awaited_until = awaited_until(token),
           .held_until = all_checked_in(token) ? StoreTime{} : token.held_until};
 }
 
-std::optional<Record> with_refresh_state(Record record, const RefreshState& state) {
+std::optional<Record> with_state_of(const RefreshToken& token, Record record) {
+  const RefreshState state = state_of(token, record);
   if (record.refresh == state) return std::nullopt;
-  if (record.refresh.grant != state.grant) record.failures.clear();  // they were about the old grant
+  // The failures were about the old grant, and so were the requests that spent the budget.
+  if (record.refresh.grant != state.grant) record.failures.clear();
+  if (record.refresh.grant != 0 && record.refresh.grant < state.grant) record.spending.debt = 0;
   record.refresh = state;
   return record;
+}
+
+Error lack_of_successor(const RefreshState& state, const Rules& rules) {
+  return {Exit::unavailable,
+          fmt::format("Redis has lost the newest refresh token, which {0} got: run `wxtoken refresh` on {0}; if its "
+                      "disk is gone, get a new one from the issuer, and pipe it into `wxtoken authorize {1} -`",
+                      state.rotated_by, rules.app)};
 }
 
 std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules) {
@@ -207,10 +254,13 @@ std::optional<Hold> hold_on(const RefreshState& state, const Record& record, con
     return Hold{{Exit::unavailable, fmt::format("{}: try again in {}", why, format_duration(until - now))}, until};
   };
   if (auto error = lack_of_grant(state, rules)) return Hold{std::move(*error)};
-  if (now < state.held_until && forcing_host != state.rotated_by) {
+  // Until its token is due, no timer has rotated after the host that believes it was the last.
+  const bool may_skip_wait = forcing_host == state.rotated_by && now < due_at(record, rules) && !state.is_missing;
+  if (now < state.held_until && !may_skip_wait) {
     return wait("another host may have a newer refresh token than Redis, and stores it at its next `wxtoken refresh`",
                 state.held_until);
   }
+  if (state.is_missing) return Hold{lack_of_successor(state, rules)};
   if (state.used_at == StoreTime{}) return std::nullopt;
   // A use in the future means that the clock was set back, and nobody knows how long ago it was.
   if (state.used_at <= now && now + rules.request_timeout < state.used_at + rules.retry_within) return std::nullopt;

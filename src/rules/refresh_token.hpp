@@ -15,6 +15,22 @@ namespace wxtoken::rules {
 // How long a tick waits for the reply.
 constexpr Millis reply_wait = 60s;
 
+// One announced sending of a refresh token.
+struct Use {
+  std::string id;
+  StoreTime at;
+  StoreTime awaited_until;  // the reply, by the sender; zero once the sender has reported
+  bool withdrawn = false;   // it is proven to have spent nothing
+  Json unknown;
+
+  static void fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("at", self.at);
+    field("awaited_until", self.awaited_until);
+    field("withdrawn", self.withdrawn);
+  }
+};
+
 // The newest refresh token of one grant that a store or a disk knows of.
 struct RefreshToken {
   static constexpr std::string_view kind = "refresh_token";
@@ -24,18 +40,13 @@ struct RefreshToken {
   std::int64_t rotations = 0;
   StoreTime asked_at;  // when the request that brought it was sent
   Secret value;
+  std::int64_t serial = 0;  // rotations that changed the value
   std::string rotated_by;
   Millis lifetime{};        // of the access token that came with it
   std::string used;         // fingerprints of the first token of the grant, and of the last few
   std::string used_before;  // the same of the last few grants before it
 
-  // It counts as used if it has had more uses than withdrawals. Both only rise, so a merge forgets neither.
-  std::int64_t uses = 0;
-  std::int64_t withdrawals = 0;  // of uses that are proven to have spent nothing
-  bool reply_lost = false;       // which outweighs the withdrawals of a host that never heard of that use
-  std::string attempt;           // the id of the last use
-  StoreTime used_at;             // first
-  StoreTime awaited_until;       // by the sender of the last use
+  std::vector<Use> uses;  // the oldest first; it counts as used unless all are withdrawn
   std::string refusal;
 
   // After a store has lost the token, or a sender has fallen silent, some host's disk may have a newer one.
@@ -51,16 +62,12 @@ struct RefreshToken {
     field("rotations", self.rotations);
     field("asked_at", self.asked_at);
     field("value", self.value);
+    field("serial", self.serial);
     field("rotated_by", self.rotated_by);
     field("lifetime", self.lifetime);
     field("used", self.used);
     field("used_before", self.used_before);
     field("uses", self.uses);
-    field("withdrawals", self.withdrawals);
-    field("reply_lost", self.reply_lost);
-    field("attempt", self.attempt);
-    field("used_at", self.used_at);
-    field("awaited_until", self.awaited_until);
     field("refusal", self.refusal);
     field("hosts", self.hosts);
     field("held_until", self.held_until);
@@ -82,19 +89,26 @@ std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& 
 RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now);
 
 // With a use announced whose sender waits for `wait`.
-RefreshToken announced(RefreshToken token, const std::string& attempt, Millis wait, StoreTime now);
+RefreshToken announced(RefreshToken token, const std::string& use_id, Millis wait, StoreTime now);
 
-// As if the last use had not been announced.
-RefreshToken withdrawn(RefreshToken token);
+// Null if it does not know of that use.
+const Use* find_use(const RefreshToken& token, const std::string& use_id);
 
-// With the outcome of the last use, which was sent at `sent_at`.
-RefreshToken concluded(RefreshToken token, const issuer::Fetched& outcome, const std::string& host, StoreTime sent_at);
+// As if that use had not been announced.
+RefreshToken withdrawn(RefreshToken token, const std::string& use_id);
 
-// What everyone may know of it.
-RefreshState state_of(const RefreshToken& token);
+// With the outcome of that use, which `host` sent at `sent_at`.
+RefreshToken concluded(RefreshToken token, const std::string& use_id, const issuer::Fetched& outcome,
+                       const std::string& host, StoreTime sent_at);
+
+// What everyone may know of it. The access token's `record` may show that it has a successor.
+RefreshState state_of(const RefreshToken& token, const Record& record);
 
 // The access token's record with that. Nothing if it has it already.
-std::optional<Record> with_refresh_state(Record record, const RefreshState& state);
+std::optional<Record> with_state_of(const RefreshToken& token, Record record);
+
+// The error of a refresh token whose successor neither the store nor this host has.
+Error lack_of_successor(const RefreshState& state, const Rules& rules);
 
 // The error of a grant that only `wxtoken authorize` can mend.
 std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules);

@@ -43,6 +43,7 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
   if (!record.refresh.refusal.empty() || (rules.consumes_input && record.refresh.grant == 0 && record.value.empty())) {
     return Diagnosis{Health::critical, Part::issuer, lack_of_grant(record.refresh, rules).value().what()};
   }
+  if (record.refresh.is_missing) return warning(Part::store, lack_of_successor(record.refresh, rules).what());
   if (seen.now() < record.refresh.held_until && !serves(record, seen.now())) {
     return warning(Part::store, "another host may have a newer refresh token than Redis, so renewal waits for it");
   }

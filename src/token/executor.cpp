@@ -1,5 +1,6 @@
 #include "token/executor.hpp"
 
+#include "base/delayed_stop.hpp"
 #include "base/pasted.hpp"
 #include "token/fetch.hpp"
 #include "token/probe.hpp"
@@ -70,6 +71,9 @@ class Executor {
     // Getting the parent's value may take longer than the lease, so it is a step of its own.
     if (context_.credential.parent && parent_value_.empty()) return ask_parent();
     request_.tried = true;
+    // A reboot or a Ctrl-C must not cut off a reply that cannot be asked for again.
+    std::optional<DelayedStop> delayed_stop;
+    if (context_.rules().consumes_input) delayed_stop.emplace();
     if (!lock_.try_take()) return note_renewal(request_, lock_.seen());
     context_.log.step("lock");
 

@@ -23,7 +23,10 @@ class Fetch {
   FetchResult run() {
     std::optional<issuer::Fetched> outcome;
     try {
-      if (replacing_ ? announce() : is_unchanged()) outcome = send();
+      const bool may_send = replacing_ ? announce() : is_unchanged();
+      // That step has read the store's clock again, which may have been set back since the decision.
+      attempt_.start = std::min(attempt_.start, records_.now());
+      if (may_send) outcome = send();
     } catch (const Error&) {
       withdraw();
       throw;

@@ -23,7 +23,7 @@ RefreshToken check_in(const Vault<RefreshToken>& vault, const std::string& host,
 }
 
 // Nothing if it may not be used now.
-Change announce(const Context& context, const std::string& attempt, Millis wait, bool is_forced) {
+Change announce(const Context& context, const std::string& use_id, Millis wait, bool is_forced) {
   const Vault<RefreshToken> vault = vault_of(context);
   const std::string& host = context.connections.process().host;
   // A reply that the disk could not take might be lost.
@@ -35,16 +35,18 @@ Change announce(const Context& context, const std::string& attempt, Millis wait,
     RefreshToken token = vault.revise(
         [&](const RefreshToken& known, const RefreshToken& stored, StoreTime now) {
           RefreshToken next = checked_in(known, stored, host, now);
-          const bool may_send = next.attempt != attempt && !hold_on(state_of(next), context.records.seen().record,
-                                                                    context.rules(), is_forced ? host : "", now);
-          return may_send ? announced(std::move(next), attempt, wait, now) : next;
+          const rules::Record& record = context.records.seen().record;
+          const bool may_send = find_use(next, use_id) == nullptr &&
+                                !hold_on(state_of(next, record), record, context.rules(), is_forced ? host : "", now);
+          return may_send ? announced(std::move(next), use_id, wait, now) : next;
         },
         context.records.now());
-    return token.attempt == attempt ? Change{std::move(token)} : std::nullopt;
+    return find_use(token, use_id) != nullptr ? Change{std::move(token)} : std::nullopt;
   } catch (const Error&) {
     // The announcement may stand, although no replica or no disk has it.
     best_effort([&] {
-      if (const RefreshToken token = vault.read(); token.attempt == attempt) vault.add(withdrawn(token));
+      if (const RefreshToken token = vault.read(); find_use(token, use_id) != nullptr)
+        vault.add(withdrawn(token, use_id));
     });
     throw;
   }
@@ -68,7 +70,7 @@ void sync_refresh_token(const Context& context) {
   const std::string& host = context.connections.process().host;
   // The record is read first, and written only if it is unchanged, so an older state never replaces a newer one.
   context.records.update([&](const rules::Record& record, StoreTime now) {
-    return with_refresh_state(record, state_of(check_in(vault_of(context), host, now)));
+    return with_state_of(check_in(vault_of(context), host, now), record);
   });
 }
 
@@ -76,19 +78,21 @@ std::optional<issuer::Fetched> spend_refresh_token(const Context& context, issue
                                                    bool is_forced) {
   const LocalTime began = context.system().now();
   const StoreTime sent_at = context.records.now();
-  const Change token = announce(context, context.system().random_id(), options.timeout, is_forced);
+  const std::string use_id = context.system().random_id();
+  const Change token = announce(context, use_id, options.timeout, is_forced);
   if (!token) return std::nullopt;
-  context.log.step("announce", {{"attempt", token->attempt}});
+  context.log.step("announce", {{"attempt", use_id}});
 
   options.input = token->value;
   std::optional<issuer::Fetched> outcome;
   // After a long pause, the others may have given up on us.
-  const bool in_time =
-      context.system().now() - began < std::min(context.rules().request_timeout, token->awaited_until - sent_at);
+  const Millis awaited_for = find_use(*token, use_id)->awaited_until - sent_at;
+  const bool in_time = context.system().now() - began < std::min(context.rules().request_timeout, awaited_for);
   const std::optional<Error> error = error_from([&] {
     if (in_time) outcome = context.issuer.fetch(options);
   });
-  save(context, outcome ? concluded(*token, *outcome, context.connections.process().host, sent_at) : withdrawn(*token));
+  const std::string& host = context.connections.process().host;
+  save(context, outcome ? concluded(*token, use_id, *outcome, host, sent_at) : withdrawn(*token, use_id));
   if (error) throw Error(*error);
   return outcome;
 }
@@ -106,8 +110,7 @@ void authorize(Connections& connections, const Credential& credential, const Sec
     const RefreshToken stored = news ? vault.add(*news) : check_in(vault, host, now);
     RecordStore records(connections, credential, shared, nullptr);
     records.read();
-    records.update(
-        [&](const rules::Record& record, StoreTime) { return with_refresh_state(record, state_of(stored)); });
+    records.update([&](const rules::Record& record, StoreTime) { return with_state_of(stored, record); });
   } catch (const Error& error) {
     throw Error(
         error.code(),

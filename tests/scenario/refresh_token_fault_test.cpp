@@ -1,6 +1,7 @@
 // Refresh tokens while replies, processes, disks and Redis fail.
 
 #include <algorithm>
+#include <csignal>
 
 #include "support/both_stores.hpp"
 #include "support/fake_grants.hpp"
@@ -146,6 +147,26 @@ TEST_CASE("a reply that arrives while the process is stopped still counts") {
   });
 }
 
+TEST_CASE("a signal to stop waits for the reply, and then ends the process") {
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) {
+    CAPTURE(signal);
+    FakeGrants issuer;
+    const RedisServer redis;
+    const Host host("cron", {redis.config(), issuer.app()});
+    issuer.authorize(host);
+    const Process tick = start_renewal(issuer, host);
+
+    tick.signal(signal);
+    let_pass(200ms);
+    issuer.release();
+
+    CHECK(tick.wait().status == 128 + signal);
+    REQUIRE(is_on_disk(host, issuer.refresh_tokens().back()));
+    CHECK(host.run({"get"}) == prints("access-0"));
+    CHECK(issuer.uses() == 1);
+  }
+}
+
 TEST_CASE_FIXTURE(TwoHosts, "a reply that cannot reach Redis is on the disk, and a later tick stores it") {
   const Process tick = start_renewal(issuer, a);
   link.refuse();
@@ -286,6 +307,48 @@ TEST_CASE_FIXTURE(TwoHosts, "when Redis loses the refresh token, a host with an 
   CHECK(a.run({"refresh"}) == succeeds_silently());
 
   check_grant_lives();
+}
+
+TEST_CASE_FIXTURE(TwoHosts, "after a flush, --force waits too if another host's timer may have rotated") {
+  REQUIRE(b.run({"refresh"}) == succeeds_silently());
+  redis.command({"FLUSHALL"});
+
+  CHECK(a.run({"refresh", "--force"}) == fails(69, {"another host may have a newer"}));
+  CHECK(b.run({"refresh"}) == succeeds_silently());
+
+  check_grant_lives();
+}
+
+TEST_CASE("a host that has seen a later access token never sends its old refresh token") {
+  FakeGrants issuer;
+  RedisServer redis;
+  const Host a("a", {redis.config(), issuer.app()});
+  const Host b("b", {redis.config(), issuer.app()});
+  const std::string first = issuer.authorize(b);
+  (void)b.token();
+  REQUIRE(a.run({"refresh", "--force"}) == exits(0));
+  (void)b.token();
+  redis.command({"FLUSHALL"});
+
+  CHECK(b.run({"refresh", "--force"}) == fails(69, {"run `wxtoken refresh` on a"}));
+  CHECK(b.run({"status"}).out == containing("run `wxtoken refresh` on a"));
+  CHECK(a.run({"refresh"}) == succeeds_silently());
+
+  CHECK(b.run({"refresh", "--force"}) == exits(0));
+  CHECK(issuer.grant_of(b.token()) == first);
+}
+
+TEST_CASE("a new grant is used at once, although the old one has spent the budget") {
+  FakeGrants issuer;
+  const Host host("cron", {issuer.app() + always_due});
+  issuer.authorize(host);
+  for (int i = 0; i < 10; ++i) REQUIRE(host.run({"refresh"}) == succeeds_silently());
+  REQUIRE(host.run({"refresh"}) == fails(69, {"budget"}));
+
+  const std::string second = issuer.authorize(host);
+
+  CHECK(host.run({"refresh"}) == succeeds_silently());
+  CHECK(issuer.grant_of(host.token()) == second);
 }
 
 TEST_CASE_FIXTURE(TwoHosts, "piping in a host's old refresh token after a flush does not cut that wait short") {

@@ -107,6 +107,17 @@ TEST_CASE("doctor warns where the config's group has a Redis login that can read
   CHECK(diagnosis(as_reader(), 0640) == approves);
 }
 
+TEST_CASE("doctor does not warn of a shared config whose Redis password is in `url_env`") {
+  const FakeGrants issuer;
+  RedisServer redis;
+  redis.command({"CONFIG", "SET", "requirepass", "hunter2"});
+  const Host host("cron", {"[redis]\nurl_env = 'REDIS_URL'\n", issuer.app()});
+  REQUIRE(::chmod(host.config_file().c_str(), 0640) == 0);
+  const std::string url = "redis://:hunter2@127.0.0.1:" + std::to_string(redis.port());
+
+  CHECK(host.run({"doctor"}, {.env = {{"REDIS_URL", url}}}).out == containing("ok       secrets"));
+}
+
 TEST_CASE("a writer whose ACL lacks the prefix of secrets is told so") {
   FakeGrants issuer;
   RedisServer redis;

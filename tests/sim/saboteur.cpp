@@ -25,7 +25,7 @@ store::Snapshot Saboteur::swap(const std::string& key, const std::optional<std::
                                const std::string& value, Millis keep, store::Durability durability) {
   const Sabotage sabotage = world_.setup.sabotage;
   if (sabotage == Sabotage::confirmation) durability = store::Durability::relaxed;
-  if (sabotage == Sabotage::refresh_token && key == refresh_token_key && parsed(value)["uses"].integer() > 0) {
+  if (sabotage == Sabotage::refresh_token && key == refresh_token_key && !parsed(value)["uses"].is_null()) {
     process_.dealings.refresh_token_written_at = world_.now();
     return as_if_written(redis_.read(key), value);
   }

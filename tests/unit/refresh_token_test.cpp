@@ -13,7 +13,7 @@ namespace {
 
 std::string text_of(const RefreshToken& token) { return store::to_json(token).dump(); }
 
-bool is_used(const RefreshToken& token) { return state_of(token).used_at != StoreTime{}; }
+bool is_used(const RefreshToken& token) { return state_of(token, {}).used_at != StoreTime{}; }
 
 // Grows the states that disks and stores could hold. Each step starts from any earlier state, as after a restored
 // backup.
@@ -43,9 +43,11 @@ class History {
         const RefreshToken stored = any();
         return states_.push_back(checked_in(merged(from, stored), stored, host, now_));
       }
-      default:
-        states_.push_back(announced(from, "attempt-" + std::to_string(++serial_), reply_wait, now_));
-        states_.push_back(concluded(states_.back(), outcome(), host, now_));
+      default: {
+        const std::string use_id = "use-" + std::to_string(++serial_);
+        states_.push_back(announced(from, use_id, reply_wait, now_));
+        states_.push_back(concluded(states_.back(), use_id, outcome(), host, now_));
+      }
     }
   }
 
@@ -97,10 +99,27 @@ TEST_CASE("merging refresh tokens forgets no use and no refusal, unless it bring
     };
     REQUIRE((age(both) >= age(a)));
     if (age(both) > age(a)) return;
-    // A use whose sender has not reported yet may be the one that `b` knows to be withdrawn.
-    if (a.reply_lost || (is_used(a) && b.withdrawals <= a.withdrawals)) REQUIRE(is_used(both));
+    for (const Use& use : a.uses) {
+      const Use* known_to_b = find_use(b, use.id);
+      if (!use.withdrawn && (known_to_b == nullptr || !known_to_b->withdrawn)) REQUIRE(is_used(both));
+    }
     if (!a.refusal.empty()) REQUIRE(both.refusal == a.refusal);
   });
+}
+
+TEST_CASE("the uses of a refresh token stay few, and the first one that may have spent it is kept") {
+  const StoreTime start{1'000'000h};
+  RefreshToken token = authorized({}, Secret{"first"}, "a", start).value();
+
+  for (int i = 0; i < 100; ++i) {
+    const std::string use_id = std::to_string(i);
+    const StoreTime now = start + std::chrono::minutes{i};
+    const issuer::Trouble trouble{.network = true, .nothing_issued = i < 30 || i % 2 == 1};
+    token = concluded(announced(token, use_id, reply_wait, now), use_id, trouble, "a", now);
+  }
+
+  CHECK(token.uses.size() <= 16);
+  CHECK(state_of(token, {}).used_at == start + 30min);
 }
 
 TEST_CASE("a refresh token keeps the fields of a newer wxtoken through a rotation and a new grant") {
@@ -108,7 +127,7 @@ TEST_CASE("a refresh token keeps the fields of a newer wxtoken through a rotatio
   RefreshToken token = authorized({}, Secret{"first"}, "a", now).value();
   token.unknown = Json::object({{"later", "kept"}});
 
-  token = concluded(token, issuer::Issued{Secret{"access"}, 1h, Secret{"second"}}, "a", now);
+  token = concluded(token, "use", issuer::Issued{Secret{"access"}, 1h, Secret{"second"}}, "a", now);
   token = authorized(token, Secret{"third"}, "a", now).value();
 
   CHECK(store::to_json(token)["later"].string() == "kept");
