@@ -61,20 +61,17 @@ std::optional<std::string_view> name_in(const auto& table, char32_t code) {
   return std::nullopt;
 }
 
-bool is_invisible(char32_t code) { return name_in(invisibles, code).has_value(); }
+bool is_invisible(char32_t code) { return code >= invisibles.front().first && name_in(invisibles, code); }
 
 // Without the invisible characters, and those of `ascii`, at both ends.
 std::string_view without_ends(std::string_view text, std::u32string_view ascii) {
-  std::size_t begin = text.size();
-  std::size_t end = text.size();
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t at = text.size() - rest.size();
-    const char32_t code = take_character(rest).code.value_or(U'?');
-    if (is_invisible(code) || ascii.find(code) != std::u32string_view::npos) continue;
-    begin = std::min(begin, at);
-    end = text.size() - rest.size();
-  }
-  return text.substr(begin, end - begin);
+  const auto is_padding = [&](const Character& character) {
+    const char32_t code = character.code.value_or(U'?');
+    return is_invisible(code) || ascii.find(code) != std::u32string_view::npos;
+  };
+  for (std::string_view rest = text; !rest.empty() && is_padding(take_character(rest));) text = rest;
+  for (std::string_view rest = text; !rest.empty() && is_padding(take_last_character(rest));) text = rest;
+  return text;
 }
 
 std::string_view trimmed(std::string_view text) { return without_ends(text, U" \t\r\n\v\f"); }
@@ -82,12 +79,12 @@ std::string_view trimmed(std::string_view text) { return without_ends(text, U" \
 std::optional<std::string_view> inside_quotes(std::string_view text) {
   if (text.empty()) return std::nullopt;
   const char32_t first = take_character(text).code.value_or(U'?');
-  Character last;
-  for (std::string_view rest = text; !rest.empty();) last = take_character(rest);
+  if (text.empty()) return std::nullopt;
+  const char32_t last = take_last_character(text).code.value_or(U'?');
   const auto is_wide = [](char32_t code) { return wide_quotes.find(code) != std::u32string_view::npos; };
-  const bool plain_pair = (first == '"' || first == '\'') && last.code == first;
-  if (!plain_pair && !(is_wide(first) && is_wide(last.code.value_or(U'?')))) return std::nullopt;
-  return text.substr(0, text.size() - last.bytes.size());
+  const bool plain_pair = (first == '"' || first == '\'') && last == first;
+  if (!plain_pair && !(is_wide(first) && is_wide(last))) return std::nullopt;
+  return text;
 }
 
 bool is_control(unsigned char c) { return std::iscntrl(c) != 0 && c != '\t' && c != '\r' && c != '\n'; }

@@ -2,6 +2,8 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
+
 namespace wxtoken {
 
 Character take_character(std::string_view& text) {
@@ -11,6 +13,15 @@ Character take_character(std::string_view& text) {
                                        : Character{std::nullopt, text.substr(0, 1)};
   text.remove_prefix(character.bytes.size());
   return character;
+}
+
+Character take_last_character(std::string_view& text) {
+  constexpr std::size_t longest = 4;
+  std::string_view rest = text.substr(text.size() - std::min(text.size(), longest));
+  Character last;
+  while (!rest.empty()) last = take_character(rest);
+  text.remove_suffix(last.bytes.size());
+  return last;
 }
 
 std::size_t display_width(std::string_view text) {

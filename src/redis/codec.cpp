@@ -58,7 +58,9 @@ redisReader* bounded_reader() {
 
 std::string encode(const Command& command) {
   std::string bytes = fmt::format("*{}\r\n", command.size());
-  for (const std::string& word : command) bytes += fmt::format("${}\r\n{}\r\n", word.size(), word);
+  for (const std::string& word : command) {
+    bytes.append("$").append(std::to_string(word.size())).append("\r\n").append(word).append("\r\n");
+  }
   return bytes;
 }
 

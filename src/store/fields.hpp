@@ -43,7 +43,11 @@ bool from_json(const Json& json, std::vector<T>& list);
 
 template <Stored T>
 Json to_json(const T& record, Json::Members members = {}) {
-  T::fields(record, [&](const char* name, const auto& value) { members.emplace_back(name, to_json(value)); });
+  T::fields(record, [&](const char* name, const auto& value) {
+    Json member = to_json(value);
+    // A null only serves to remove what was read.
+    if (!member.is_null() || !record.unknown.is_null()) members.emplace_back(name, std::move(member));
+  });
   return record.unknown.with(members);
 }
 

@@ -174,9 +174,10 @@ void RecordStore::note(rules::Event event) {
   event.trace = process_.log.trace();
   best_effort([&] {
     const store::RecordKey<History> key(store_, keys_.history);
-    auto seen = key.read();
-    event.at = seen.now();
-    key.update(seen, [&](History history, StoreTime) {
+    // A swap that finds another value reads it, so to guess that there is none costs no round trip, and may save one.
+    store::Seen<History> seen{.snapshot = {.now = now()}};
+    key.update(seen, [&](History history, StoreTime at) {
+      event.at = at;
       if (history.events.size() >= History::max_events) history.events.erase(history.events.begin());
       history.events.push_back(event);
       return history;
