@@ -27,7 +27,7 @@ _wxtoken_options() {
     status) echo --json --history --locks --local --prometheus ;;
     api) echo --app --request --header --data --form --output --timeout ;;
     doctor) echo --notify ;;
-    authorize) echo --link ;;
+    authorize) echo --link --undo ;;
   esac
   echo --config --verbose --trace --version --help
 }

@@ -6,7 +6,7 @@
 namespace wxtoken::cli {
 
 struct AuthorizeOptions {
-  static constexpr Synopsis synopsis{"authorize", "APP {- | --link URL}",
+  static constexpr Synopsis synopsis{"authorize", "APP {- | --undo | --link URL}",
                                      "Store a refresh token, or add a merchant to a platform",
                                      "  wxtoken authorize books - <refresh-token.txt\n"
                                      "  wxtoken authorize platform --link https://example.com/authorized\n"
@@ -15,6 +15,7 @@ struct AuthorizeOptions {
   MaybeWord app;
   MaybeWord input;
   MaybeWord link;
+  bool undo = false;
 };
 
 void declare(Declare add, AuthorizeOptions& options);

@@ -95,16 +95,31 @@ void describe_oauth2(issuer::Call& call, const Table& app, const issuer::Account
   call.form = std::move(form);
 }
 
+// "/data/refreshToken" for "/data/accessToken". Empty if the name gives no such hint.
+std::string beside_access_token(const std::string& token_at) {
+  const std::size_t name_at = token_at.rfind('/');
+  const std::string name = token_at.substr(name_at);
+  const std::string sibling = replace_all(replace_all(name, "access", "refresh"), "Access", "Refresh");
+  return sibling == name ? "" : token_at.substr(0, name_at) + sibling;
+}
+
 void describe_refresh_token(issuer::Grant& grant, const Table& app, const issuer::Account& account) {
   grant.consumes_input = placeholders(grant.call, account.url).contains("refresh_token");
-  for (const char* key : {"retry_within", "refresh_token_at"}) {
+  for (const char* key : {"retry_within", "refresh_token_at", "refresh_token_dead_codes"}) {
     if (!grant.consumes_input && app.has(key) && account.secret.named()) {
       app.fail(key, account.provider_name == "http" ? "needs a request that sends {refresh_token}"
                                                     : R"(needs `grant = "refresh_token"`)");
     }
   }
   if (!grant.consumes_input) return;
-  grant.refresh_token_at = read_pointer(app, "refresh_token_at", "/refresh_token");
+  grant.refresh_token_at = read_pointer(app, "refresh_token_at", beside_access_token(grant.token_at));
+  if (grant.refresh_token_at.empty() && account.secret.named()) {
+    app.fail("refresh_token_at", "is missing: say where a reply has the next refresh token, or it would be lost");
+  }
+  grant.refresh_token_dead_codes = app.labels("refresh_token_dead_codes");
+  if (app.has("refresh_token_dead_codes") && !app.has("error_at")) {
+    app.fail("refresh_token_dead_codes", "needs `error_at`, which says where the code is");
+  }
   grant.retry_within = app.duration("retry_within", 0ms).value_or(0ms);
 }
 
@@ -190,8 +205,8 @@ Keys provider_keys(std::string_view provider) {
             "refetch", "window", "probe", "dead_codes", "authorize",     "account",         "retry_within"};
   if (provider == "oauth2") keys.emplace_back("grant");
   if (provider == "http") {
-    keys.insert(keys.end(),
-                {"json", "query", "headers", "token_at", "error_at", "ok_codes", "message_at", "refresh_token_at"});
+    keys.insert(keys.end(), {"json", "query", "headers", "token_at", "error_at", "ok_codes", "message_at",
+                             "refresh_token_at", "refresh_token_dead_codes"});
   }
   return keys;
 }

@@ -6,8 +6,8 @@
 #include "issuer/http_issuer.hpp"
 #include "net/url.hpp"
 #include "platform/catalog.hpp"
+#include "rules/hold.hpp"
 #include "rules/life.hpp"
-#include "rules/refresh_token.hpp"
 #include "status/status.hpp"
 #include "tick/worker_pool.hpp"
 

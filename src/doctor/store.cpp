@@ -11,13 +11,6 @@ namespace {
 
 using enum Check::Result;
 
-std::string info_field(std::string_view info, const std::string& name) {
-  for (const std::string_view line : split(info, '\n')) {
-    if (line.starts_with(name + ":")) return std::string(trim(line.substr(name.size() + 1)));
-  }
-  return "";
-}
-
 // Every key of ours has a TTL, so the volatile policies evict them too.
 Check check_eviction(redis::Connection& node) {
   std::string info;
@@ -25,8 +18,8 @@ Check check_eviction(redis::Connection& node) {
     return {warning, "eviction",
             node.name() + " does not answer INFO: check yourself that its maxmemory-policy is noeviction"};
   }
-  const std::string policy = info_field(info, "maxmemory_policy");
-  if (policy == "noeviction" || info_field(info, "maxmemory") == "0") {
+  const std::string policy = redis::info_field(info, "maxmemory_policy");
+  if (policy == "noeviction" || redis::info_field(info, "maxmemory") == "0") {
     return {ok, "eviction", node.name() + " never evicts"};
   }
   return {warning, "eviction",

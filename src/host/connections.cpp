@@ -33,7 +33,7 @@ Connections::Connections(const config::Config& config, Log log)
                   std::make_shared<token::Process>(
                       config.host, ::getpid(), std::move(log), config.strategy, config.redis.has_value(),
                       config.redis && config.redis->shape == redis::Options::Shape::cluster,
-                      config.redis ? config.redis->describe() : ""),
+                      config.redis ? config.redis->describe() : "", config.file),
                   std::make_shared<KnownOutages>()) {}
 
 Connections::Connections(const config::Config& config, std::shared_ptr<const token::Process> process,

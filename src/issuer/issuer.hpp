@@ -31,6 +31,7 @@ struct Trouble {
   bool nothing_issued = false;  // proven; otherwise the request may have replaced the token
   bool concerns_fleet = false;  // other hosts would fare no better
   bool dead_token = false;      // the access token that a ticket fetch carried
+  bool ends_grant = false;      // the refresh token that it carried will never work
   bool quota = false;           // refused because of a quota or a rate limit
   Millis wait{};                // that the issuer named
 

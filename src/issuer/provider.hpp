@@ -67,10 +67,11 @@ struct Grant {
   std::string token_at = "/access_token";  // JSON pointers
   std::string expires_in_at = "/expires_in";
   std::string refresh_token_at;
-  bool consumes_input = false;            // the issuer may accept its {refresh_token} only once
-  Millis retry_within{};                  // or again for this long
-  std::optional<Millis> expires_in_unit;  // unset: seconds, unless the number casts doubt on that
-  std::optional<Millis> lifetime;         // the most that is believed, and what counts where the reply names none
+  std::vector<std::string> refresh_token_dead_codes;  // besides invalid_grant
+  bool consumes_input = false;                        // the issuer may accept its {refresh_token} only once
+  Millis retry_within{};                              // or again for this long
+  std::optional<Millis> expires_in_unit;              // unset: seconds, unless the number casts doubt on that
+  std::optional<Millis> lifetime;  // the most that is believed, and what counts where the reply names none
   Refetch refetch = Refetch::replaces;
   Millis overlap{};
   Millis window{};              // before its end, in which a `same` issuer hands out the next token

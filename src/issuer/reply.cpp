@@ -117,6 +117,13 @@ Trouble suggest_ok_code(Trouble trouble, const Exchange& exchange, const Json& b
   return trouble;
 }
 
+// OAuth's own word for it counts in any dialect.
+bool ends_grant(const Trouble& trouble, const Json& body, const Grant& grant) {
+  constexpr std::string_view standard = "invalid_grant";
+  return grant.consumes_input && (trouble.errcode == standard || body["error"].string() == standard ||
+                                  std::ranges::count(grant.refresh_token_dead_codes, trouble.errcode) > 0);
+}
+
 }  // namespace
 
 std::optional<Trouble> read_trouble(const Exchange& exchange) { return trouble_in(exchange, body_of(exchange)); }
@@ -129,6 +136,10 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
     const bool has_code = !trouble->errcode.empty();
     if (has_code && may_be_success(exchange, body, grant)) trouble = suggest_ok_code(*trouble, exchange, body);
     trouble->refresh_token = refresh_token;
+    if (ends_grant(*trouble, body, grant)) {
+      trouble->ends_grant = true;
+      trouble->message = trouble->cause + ": get a new refresh token from the issuer";
+    }
     return *trouble;
   }
 

@@ -100,6 +100,13 @@ std::vector<net::Address> parse_cluster_nodes(std::string_view table, const net:
   return nodes;
 }
 
+std::string info_field(std::string_view info, const std::string& name) {
+  for (const std::string_view line : split(info, '\n')) {
+    if (line.starts_with(name + ":")) return std::string(trim(line.substr(name.size() + 1)));
+  }
+  return "";
+}
+
 bool is_passing(std::string_view error) {
   constexpr std::array<std::string_view, 7> signs{
       "LOADING", "TRYAGAIN", "CLUSTERDOWN", "MASTERDOWN", "BUSY ", "UNBLOCKED", "ERR max number of clients"};

@@ -38,6 +38,9 @@ std::optional<Redirect> parse_redirect(std::string_view error, const net::Addres
 // The nodes in a reply to CLUSTER NODES.
 std::vector<net::Address> parse_cluster_nodes(std::string_view table, const net::Address& from, bool only_with_slots);
 
+// One value of a reply to INFO. Empty if it is missing.
+std::string info_field(std::string_view info, const std::string& name);
+
 // Whether the server is up but asks for patience, as when it loads its data or a slot is moving.
 bool is_passing(std::string_view error);
 

@@ -5,9 +5,9 @@
 #include "rules/backoff.hpp"
 #include "rules/budget.hpp"
 #include "rules/explain.hpp"
+#include "rules/hold.hpp"
 #include "rules/life.hpp"
 #include "rules/need.hpp"
-#include "rules/refresh_token.hpp"
 
 namespace wxtoken::rules {
 namespace {

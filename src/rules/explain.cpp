@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "rules/backoff.hpp"
+#include "rules/hold.hpp"
 #include "rules/life.hpp"
-#include "rules/refresh_token.hpp"
 
 namespace wxtoken::rules {
 

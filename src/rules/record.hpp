@@ -100,6 +100,7 @@ struct RefreshState {
   std::string rotated_by;
   bool is_missing = false;  // that one, so that only an older one is at hand
   std::string refusal;      // of the issuer, which is final
+  bool can_undo = false;    // the last `authorize`
   StoreTime used_at;        // if it may have been used, and no reply is known
   StoreTime awaited_until;  // the reply, by its sender
   StoreTime held_until;     // for hosts that may have a newer one
@@ -192,6 +193,7 @@ struct Record {
     field("refresh_serial", self.refresh.serial);
     field("refresh_is_missing", self.refresh.is_missing);
     field("refresh_refusal", self.refresh.refusal);
+    field("refresh_can_undo", self.refresh.can_undo);
     field("refresh_rotated_by", self.refresh.rotated_by);
     field("refresh_used_at", self.refresh.used_at);
     field("refresh_awaited_until", self.refresh.awaited_until);

@@ -1,7 +1,5 @@
 #include "rules/refresh_token.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 
 #include "base/text.hpp"
@@ -16,7 +14,6 @@ constexpr std::size_t max_hosts = 32;
 constexpr std::size_t max_uses = 16;
 constexpr std::size_t max_used = 16;
 constexpr std::size_t max_used_before = 64;
-constexpr std::string_view invalid_grant = "invalid_grant";
 
 auto age_of(const RefreshToken& token) {
   return std::tie(token.authorized_at, token.rotations, token.asked_at, token.value.reveal());
@@ -107,14 +104,14 @@ std::string used_so_far(const RefreshToken& token) {
 Secret successor_in(const issuer::Fetched& outcome, const Secret& sent) {
   const Secret& named = std::visit([](const auto& reply) -> const Secret& { return reply.refresh_token; }, outcome);
   const auto* trouble = std::get_if<issuer::Trouble>(&outcome);
-  const bool is_complaint =
-      trouble != nullptr && (trouble->errcode == invalid_grant || !is_visible_ascii(named.reveal()));
+  const bool is_complaint = trouble != nullptr && (trouble->ends_grant || !is_visible_ascii(named.reveal()));
   return named == sent || is_complaint ? Secret{} : named;
 }
 
-// `usual`, shrunk to a `fraction` of the access token's lifetime if that is known and short.
-Millis scaled(const RefreshToken& token, Millis usual, int fraction) {
-  return token.lifetime > 0ms ? std::min(usual, token.lifetime / fraction) : usual;
+// Until each host has ticked once. Hosts that use tokens of a minute or less must tick more often than that.
+Millis time_to_check_in(const RefreshToken& token) {
+  const bool is_short = token.lifetime > 0ms && token.lifetime <= tick_interval;
+  return is_short ? token.lifetime / 4 : tick_interval + tick_jitter;
 }
 
 }  // namespace
@@ -143,15 +140,20 @@ std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& 
                 "the issuer");
   }
   if (is_current) return std::nullopt;
+  // One that has worked is worth more than one that was never tried.
+  const Secret& displaced = is_spent(token) || !token.displaced.empty() ? token.displaced : token.value;
   return merged(token, {.authorized_at = std::max(now.time_since_epoch().count(), token.authorized_at + 1),
+                        .asked_at = now,
                         .value = value,
+                        .displaced = displaced == value ? Secret{} : displaced,
                         .rotated_by = host,
                         .used_before = used,
                         .hosts = host,
                         .unknown = token.unknown});
 }
 
-RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now) {
+RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now,
+                        StoreTime store_started_at) {
   if (known.value.empty()) return known;
   known.hosts = union_of(known.hosts, host);
   // The reply to the store's last announcement, and a new grant, are news. Anything else that it lacks, it has lost.
@@ -162,8 +164,10 @@ RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const st
   const bool was_lost = age_of(stored) < age_of(known) && !is_reply && !is_new_grant && now >= stored.held_until;
   const StoreTime awaited = awaited_until(known);
   const bool reply_may_be_on_a_disk = known.held_until < awaited && awaited <= now;
-  if (was_lost || reply_may_be_on_a_disk) {
-    known.held_until = std::max(now + scaled(known, tick_interval + tick_jitter, 4), known.held_until + 1ms);
+  // A store that has restarted from a snapshot may have lost a rotation that this host has not heard of yet.
+  const bool has_restarted = std::max(known.asked_at, known.held_until) < store_started_at;
+  if (was_lost || reply_may_be_on_a_disk || has_restarted) {
+    known.held_until = std::max(now + time_to_check_in(known), known.held_until + 1ms);
     known.checked_in.clear();
   }
   if (now < known.held_until) known.checked_in = union_of(known.checked_in, host);
@@ -173,7 +177,10 @@ RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const st
 RefreshToken announced(RefreshToken token, const std::string& use_id, Millis wait, StoreTime now) {
   // The first use stays the first, also if the store's clock was set back.
   const StoreTime at = token.uses.empty() ? now : std::max(now, token.uses.back().at + 1ms);
-  token.uses = union_of(token.uses, {{.id = use_id, .at = at, .awaited_until = now + scaled(token, wait, 1)}});
+  token.uses =
+      union_of(token.uses, {{.id = use_id,
+                             .at = at,
+                             .awaited_until = now + (token.lifetime > 0ms ? std::min(wait, token.lifetime) : wait)}});
   return token;
 }
 
@@ -205,9 +212,8 @@ RefreshToken concluded(RefreshToken token, const std::string& use_id, const issu
                           .used_before = token.used_before,
                           .unknown = token.unknown});
   }
-  const bool is_refused = trouble->errcode == invalid_grant;
-  if (is_refused) token.refusal = trouble->cause;
-  return reported(std::move(token), use_id, trouble->nothing_issued && !is_refused);
+  if (trouble->ends_grant) token.refusal = trouble->cause;
+  return reported(std::move(token), use_id, trouble->nothing_issued && !trouble->ends_grant);
 }
 
 RefreshState state_of(const RefreshToken& token, const Record& record) {
@@ -218,6 +224,7 @@ RefreshState state_of(const RefreshToken& token, const Record& record) {
           .rotated_by = is_behind ? heard.rotated_by : token.rotated_by,
           .is_missing = is_behind,
           .refusal = token.refusal,
+          .can_undo = !token.displaced.empty(),
           .used_at = first_used_at(token),
           .awaited_until = awaited_until(token),
           .held_until = all_checked_in(token) ? StoreTime{} : token.held_until};
@@ -226,54 +233,12 @@ RefreshState state_of(const RefreshToken& token, const Record& record) {
 std::optional<Record> with_state_of(const RefreshToken& token, Record record) {
   const RefreshState state = state_of(token, record);
   if (record.refresh == state) return std::nullopt;
-  // The failures were about the old grant, and so were the requests that spent the budget.
-  if (record.refresh.grant != state.grant) record.failures.clear();
+  // The failures were about an older refresh token, and the budget was spent on an older grant.
+  const bool outlives_refusal = !record.refresh.refusal.empty() && state.refusal.empty();
+  if (record.refresh.grant != state.grant || outlives_refusal) record.failures.clear();
   if (record.refresh.grant != 0 && record.refresh.grant < state.grant) record.spending.debt = 0;
   record.refresh = state;
   return record;
-}
-
-Error lack_of_successor(const RefreshState& state, const Rules& rules) {
-  return {Exit::unavailable,
-          fmt::format("Redis has lost the newest refresh token, which {0} got: run `wxtoken refresh` on {0}; if its "
-                      "disk is gone, get a new one from the issuer, and pipe it into `wxtoken authorize {1} -`",
-                      state.rotated_by, rules.app)};
-}
-
-std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules) {
-  const std::string advice =
-      fmt::format("get one from the issuer, and pipe it into `wxtoken authorize {} -`", rules.app);
-  if (state.grant == 0) return Error(Exit::refused, fmt::format("no refresh token is known: {}", advice));
-  if (state.refusal.empty()) return std::nullopt;
-  return Error(Exit::refused, fmt::format("{}, so it needs a new refresh token: {}", state.refusal, advice));
-}
-
-std::optional<Hold> hold_on(const RefreshState& state, const Record& record, const Rules& rules,
-                            const std::string& forcing_host, StoreTime now) {
-  const auto wait = [&](std::string_view why, StoreTime until) {
-    return Hold{{Exit::unavailable, fmt::format("{}: try again in {}", why, format_duration(until - now))}, until};
-  };
-  if (auto error = lack_of_grant(state, rules)) return Hold{std::move(*error)};
-  // Until its token is due, no timer has rotated after the host that believes it was the last.
-  const bool may_skip_wait = forcing_host == state.rotated_by && now < due_at(record, rules) && !state.is_missing;
-  if (now < state.held_until && !may_skip_wait) {
-    return wait("another host may have a newer refresh token than Redis, and stores it at its next `wxtoken refresh`",
-                state.held_until);
-  }
-  if (state.is_missing) return Hold{lack_of_successor(state, rules)};
-  if (state.used_at == StoreTime{}) return std::nullopt;
-  // A use in the future means that the clock was set back, and nobody knows how long ago it was.
-  if (state.used_at <= now && now + rules.request_timeout < state.used_at + rules.retry_within) return std::nullopt;
-  if (now < state.awaited_until)
-    return wait("another process has sent the refresh token, and waits for the reply", state.awaited_until);
-  // Once the access token is of no more use, there is nothing left to lose.
-  const bool may_work = is_in_doubt(record, now) && (rules.has_probe || rules.refetch != Refetch::replaces);
-  if (!serves(record, now) && !may_work) return std::nullopt;
-  return Hold{
-      {Exit::unavailable,
-       fmt::format("the reply to the refresh token was lost, and sending it again could revoke the grant: the access "
-                   "token is served for {} more, and then it is tried once; `wxtoken authorize {} -` takes a new one",
-                   format_duration(record.expires_at - now), rules.app)}};
 }
 
 }  // namespace wxtoken::rules

@@ -38,8 +38,9 @@ struct RefreshToken {
   // Of two tokens, the newer is the one that is higher in these three, in this order.
   std::int64_t authorized_at = 0;
   std::int64_t rotations = 0;
-  StoreTime asked_at;  // when the request that brought it was sent
+  StoreTime asked_at;  // when the request that brought it was sent, or `authorize` ran
   Secret value;
+  Secret displaced;         // by `authorize`, and still unused; it is kept until `value` has worked
   std::int64_t serial = 0;  // rotations that changed the value
   std::string rotated_by;
   Millis lifetime{};        // of the access token that came with it
@@ -62,6 +63,7 @@ struct RefreshToken {
     field("rotations", self.rotations);
     field("asked_at", self.asked_at);
     field("value", self.value);
+    field("displaced", self.displaced);
     field("serial", self.serial);
     field("rotated_by", self.rotated_by);
     field("lifetime", self.lifetime);
@@ -85,8 +87,9 @@ RefreshToken merged(const RefreshToken& a, const RefreshToken& b);
 std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& value, const std::string& host,
                                        StoreTime now);
 
-// `known` as `host` puts it into a store that holds `stored`.
-RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now);
+// `known` as `host` puts it into a store that holds `stored`. `store_started_at` is zero if that is not known.
+RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now,
+                        StoreTime store_started_at = {});
 
 // With a use announced whose sender waits for `wait`.
 RefreshToken announced(RefreshToken token, const std::string& use_id, Millis wait, StoreTime now);
@@ -106,21 +109,5 @@ RefreshState state_of(const RefreshToken& token, const Record& record);
 
 // The access token's record with that. Nothing if it has it already.
 std::optional<Record> with_state_of(const RefreshToken& token, Record record);
-
-// The error of a refresh token whose successor neither the store nor this host has.
-Error lack_of_successor(const RefreshState& state, const Rules& rules);
-
-// The error of a grant that only `wxtoken authorize` can mend.
-std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules);
-
-// Why the refresh token may not be sent now.
-struct Hold {
-  Error error;
-  std::optional<StoreTime> until;  // if it is only a matter of waiting briefly
-};
-
-// `forcing_host` is empty unless this is `refresh --force`.
-std::optional<Hold> hold_on(const RefreshState& state, const Record& record, const Rules& rules,
-                            const std::string& forcing_host, StoreTime now);
 
 }  // namespace wxtoken::rules

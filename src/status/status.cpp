@@ -11,8 +11,8 @@
 #include "rules/budget.hpp"
 #include "rules/check.hpp"
 #include "rules/explain.hpp"
+#include "rules/hold.hpp"
 #include "rules/life.hpp"
-#include "rules/refresh_token.hpp"
 #include "status/secret_access.hpp"
 
 namespace wxtoken::status {
@@ -50,8 +50,9 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
   if (record.refresh.used_at != StoreTime{} && seen.now() >= record.refresh.awaited_until &&
       serves(record, seen.now())) {
     return warning(Part::issuer,
-                   "the reply to the refresh token was lost; it is tried again when that can do no harm, at the latest "
-                   "when the access token ends");
+                   fmt::format("the reply to the refresh token was lost, and the old one is tried again in {} at the "
+                               "latest: be ready to log in at the issuer, and to run `wxtoken authorize {} -`",
+                               format_duration(record.expires_at - seen.now()), rules.app));
   }
   if (const rules::Failure* failure = latest_failure(record, seen.now())) {
     return warning(failure->part, "the last fetch failed");

@@ -166,4 +166,12 @@ std::optional<Snapshot> RedisStore::peek(const std::string& key) {
   return snapshot;
 }
 
+std::optional<Millis> RedisStore::uptime(const std::string& key) {
+  std::string info;
+  best_effort([&] { info = client_.call({key, {"INFO", "server"}}, no_retries).text; });
+  const std::optional<std::int64_t> seconds = parse_integer(redis::info_field(info, "uptime_in_seconds"));
+  if (!seconds || *seconds < 0 || *seconds > whole_seconds(forever)) return std::nullopt;
+  return std::chrono::seconds{*seconds + 1};
+}
+
 }  // namespace wxtoken::store

@@ -20,6 +20,7 @@ class RedisStore final : public Store {
   std::unique_ptr<Doorbell> listen(const std::string& channel) override;
   void ring(const std::string& channel) override;
   std::optional<Snapshot> peek(const std::string& key) override;
+  std::optional<Millis> uptime(const std::string& key) override;
   [[nodiscard]] std::string locate(const std::string& key) const override { return "Redis key " + key; }
 
  private:

@@ -73,6 +73,10 @@ class Store {
   // A read that may lag behind the latest write, from a store that has a cheaper one. Never throws.
   virtual std::optional<Snapshot> peek(const std::string& /*key*/) { return std::nullopt; }
 
+  // How long the server of this key has been running, rounded up, if it is one that can restart from a snapshot and it
+  // says. Never throws.
+  virtual std::optional<Millis> uptime(const std::string& /*key*/) { return std::nullopt; }
+
   // How an operator finds this key.
   [[nodiscard]] virtual std::string locate(const std::string& key) const { return "key " + key; }
 };

@@ -41,6 +41,7 @@ struct Process {
   bool has_redis = false;
   bool sharded = false;    // a part of the shared store can be down while the rest works
   std::string store_name;  // tells this Redis from any other
+  std::string config_file;
   mutable FetchCounts fetches;
 };
 

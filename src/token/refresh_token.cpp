@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "rules/hold.hpp"
 #include "rules/refresh_token.hpp"
 #include "token/fetch.hpp"
+#include "token/file_claim.hpp"
 #include "token/vault.hpp"
 
 namespace wxtoken::token {
@@ -31,10 +33,11 @@ Change announce(const Context& context, const std::string& use_id, Millis wait, 
     ++token.disk_trials;
     return Change{token};
   });
+  const std::optional<Millis> uptime = context.records.store().uptime(context.credential.refresh_token_key);
   try {
     RefreshToken token = vault.revise(
         [&](const RefreshToken& known, const RefreshToken& stored, StoreTime now) {
-          RefreshToken next = checked_in(known, stored, host, now);
+          RefreshToken next = checked_in(known, stored, host, now, uptime ? now - *uptime : StoreTime{});
           const rules::Record& record = context.records.seen().record;
           const bool may_send = find_use(next, use_id) == nullptr &&
                                 !hold_on(state_of(next, record), record, context.rules(), is_forced ? host : "", now);
@@ -67,6 +70,7 @@ void save(const Context& context, const RefreshToken& news) {
 }  // namespace
 
 void sync_refresh_token(const Context& context) {
+  claim_refresh_token_file(context.connections, context.records.store(), context.credential);
   const std::string& host = context.connections.process().host;
   // The record is read first, and written only if it is unchanged, so an older state never replaces a newer one.
   context.records.update([&](const rules::Record& record, StoreTime now) {
@@ -97,13 +101,22 @@ std::optional<issuer::Fetched> spend_refresh_token(const Context& context, issue
   return outcome;
 }
 
-void authorize(Connections& connections, const Credential& credential, const Secret& value, StoreTime now) {
+void authorize(Connections& connections, const Credential& credential, const std::optional<Secret>& value,
+               StoreTime now) {
   store::Store& shared = connections.database(std::nullopt);
   const Vault<RefreshToken> vault(connections, shared, credential.refresh_token_key);
   const std::string& host = connections.process().host;
   RefreshToken known;
-  if (!best_effort([&] { known = vault.read(); })) known = vault.read_file();
-  const Change news = authorized(known, value, host, now);
+  if (best_effort([&] { known = vault.read(); })) {
+    claim_refresh_token_file(connections, shared, credential);
+  } else {
+    known = vault.read_file();
+  }
+  if (!value && known.displaced.empty()) {
+    throw Error(Exit::usage,
+                "there is no earlier refresh token to go back to: it was used up, or the new one has worked");
+  }
+  const Change news = authorized(known, value.value_or(known.displaced), host, now);
   vault.update_file([&](const RefreshToken& on_disk) { return Change{merged(on_disk, news.value_or(known))}; });
   try {
     // If it is no news, the store may have lost it, and another host may have its successor.

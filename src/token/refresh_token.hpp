@@ -13,7 +13,8 @@ void sync_refresh_token(const Context& context);
 std::optional<issuer::Fetched> spend_refresh_token(const Context& context, issuer::FetchOptions options,
                                                    bool is_forced);
 
-// `wxtoken authorize`: stores the first refresh token of a grant.
-void authorize(Connections& connections, const Credential& credential, const Secret& value, StoreTime now);
+// `wxtoken authorize`: stores the first refresh token of a grant. Without `value`, it undoes that.
+void authorize(Connections& connections, const Credential& credential, const std::optional<Secret>& value,
+               StoreTime now);
 
 }  // namespace wxtoken::token

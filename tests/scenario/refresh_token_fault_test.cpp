@@ -309,6 +309,28 @@ TEST_CASE_FIXTURE(TwoHosts, "when Redis loses the refresh token, a host with an 
   check_grant_lives();
 }
 
+TEST_CASE_FIXTURE(TwoHosts,
+                  "after a restart from a snapshot, a host that has not heard of the lost rotation waits too") {
+  redis.command({"SAVE"});
+  REQUIRE(b.run({"refresh"}) == succeeds_silently());
+  let_pass(2s);  // Redis tells its uptime in whole seconds
+  redis.restart();
+  const int uses = issuer.uses();
+
+  CHECK(a.run({"refresh"}) == succeeds_silently());
+  CHECK(issuer.uses() == uses);
+  CHECK(b.run({"refresh"}) == succeeds_silently());
+
+  check_grant_lives();
+}
+
+TEST_CASE("a token of two minutes leaves the other hosts a whole tick to deliver") {
+  TwoHosts fleet({.lifetime = 2min});
+  fleet.redis.command({"FLUSHALL"});
+
+  CHECK(fleet.b.run({"refresh", "--force"}) == fails(69, {"try again in 1m"}));
+}
+
 TEST_CASE_FIXTURE(TwoHosts, "after a flush, --force waits too if another host's timer may have rotated") {
   REQUIRE(b.run({"refresh"}) == succeeds_silently());
   redis.command({"FLUSHALL"});

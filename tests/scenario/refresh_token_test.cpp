@@ -50,6 +50,83 @@ TEST_CASE("authorize refuses what is not one refresh token on stdin, and a host 
   CHECK(issuer.grant_of(host.token()) == first);
 }
 
+TEST_CASE("authorize refuses what scripts pass on in place of a refresh token") {
+  FakeGrants issuer;
+  const Host host("cron", {issuer.app()});
+  const std::string first = issuer.authorize(host);
+
+  for (const char* mistake : {"null", "undefined", "refresh_token=x", R"("refreshToken":"x",)", R"({"error":"x"})"})
+    CHECK(pipe_in(host, mistake) == fails(64, {"stdin holds"}));
+
+  CHECK(issuer.grant_of(host.token()) == first);
+}
+
+TEST_CASE("authorize --undo brings back a refresh token that wrong ones have displaced") {
+  on_both_stores([](const std::string& store) {
+    FakeGrants issuer;
+    const Host host("cron", {store, issuer.app()});
+    const std::string first = issuer.authorize(host);
+    (void)host.token();
+    for (const char* wrong : {"of-another-app", "a-typo"}) REQUIRE(pipe_in(host, wrong) == succeeds_silently());
+    CHECK(host.run({"refresh"}) == fails(77, {"wxtoken authorize books --undo"}));
+
+    CHECK(host.run({"authorize", "books", "--undo"}) == succeeds_silently());
+
+    CHECK(host.run({"refresh"}) == succeeds_silently());
+    CHECK(issuer.grant_of(host.token()) == first);
+    issuer.authorize(host);
+    CHECK(host.run({"refresh"}) == succeeds_silently());
+    CHECK(host.run({"authorize", "books", "--undo"}) == fails(64, {"no earlier refresh token"}));
+  });
+}
+
+TEST_CASE("a config with another Redis neither sends nor replaces the refresh token in a shared state_dir") {
+  FakeGrants issuer;
+  const RedisServer redis;
+  const RedisServer other_redis;
+  const Host host("cron", {other_redis.config(), issuer.app()});
+  const std::string staging = host.path("staging.toml");
+  write_file(staging, read_file(host.config_file()));
+  host.configure({redis.config(), issuer.app()});
+  const std::string first = issuer.authorize(host);
+
+  CHECK(run({wxtoken_binary(), "-c", staging, "refresh"}) == fails(78, {"its own `state_dir`"}));
+  CHECK(run({wxtoken_binary(), "-c", staging, "authorize", "books", "-"}, {.input = issuer.log_in()}) == fails(78));
+  CHECK(issuer.uses() == 0);
+
+  // The config that it belongs to can move.
+  host.configure({other_redis.config(), issuer.app()});
+  CHECK(issuer.grant_of(host.token()) == first);
+}
+
+TEST_CASE("in another dialect the next refresh token is looked for beside the access token, or must be named") {
+  FakeGrants issuer;
+  const Host host("cron", {issuer.http_app("token_at = '/data/token'")});
+  CHECK(host.run({"refresh"}) == fails(78, {"refresh_token_at"}));
+
+  host.configure({issuer.http_app("token_at = '/data/accessToken'")});
+  issuer.authorize(host);
+  issuer.answer_next_with({R"({"data": {"accessToken": "a", "ttl": 3600, "refreshToken": "next"}})"});
+  CHECK(host.run({"get"}) == prints("a"));
+
+  CHECK(host.run({"refresh", "--force"}) == fails(77));
+  CHECK(issuer.requests().back().body == containing(R"("next")"));
+}
+
+TEST_CASE("in another dialect, invalid_grant and the listed codes are final") {
+  const std::vector<HttpReply> refusals{{R"({"code": 20064})"}, {R"({"error": "invalid_grant"})", 400}};
+  for (const HttpReply& refusal : refusals) {
+    FakeGrants issuer;
+    const Host host("cron", {issuer.http_app() + "error_at = '/code'\nrefresh_token_dead_codes = [20064]\n"});
+    issuer.authorize(host);
+    issuer.answer_next_with(refusal);
+
+    for (int i = 0; i < 2; ++i) CHECK(host.run({"refresh", "--now"}) == fails(77, {"wxtoken authorize books -"}));
+
+    CHECK(issuer.uses() == 1);
+  }
+}
+
 TEST_CASE("each renewal sends the refresh token of the reply before, in either dialect") {
   on_both_stores([](const std::string& store) {
     FakeGrants issuer;

@@ -61,7 +61,8 @@ issuer::Fetched answer(World& world, std::string_view who, Request& request) {
                            .cause = "invalid_grant",
                            .errcode = "invalid_grant",
                            .refusal = true,
-                           .nothing_issued = true};
+                           .nothing_issued = true,
+                           .ends_grant = true};
   }
   issuer::Fetched outcome = world.authority.serve(request);
   if (auto* issued = std::get_if<issuer::Issued>(&outcome)) {

@@ -36,14 +36,6 @@ TEST_CASE("No seed breaks a promise") {
   CHECK(report.events["lock: held"] > report.events["run: lock"] / 3);
 }
 
-// A lost withdrawal (two seeds), a host that the other never heard of, and a clock step during a pause.
-TEST_CASE("Rare orders of faults break no promise about refresh tokens") {
-  for (const std::uint64_t seed : {33051U, 73548U, 76679U, 77255U}) {
-    CAPTURE(seed);
-    CHECK(run_seeds(seed, 1, Provider::rotating).violations.empty());
-  }
-}
-
 TEST_CASE("A seed replays exactly, with or without a trace") {
   for (std::uint64_t seed = 1; seed <= 10; ++seed) {
     const Report traced = run_seed(seed, Sabotage::none, /*with_trace=*/true);

@@ -26,16 +26,15 @@ std::string FakeGrants::app(const std::string& name, const std::string& secret, 
          (secret.empty() ? "" : setting("secret", secret));
 }
 
-std::string FakeGrants::http_app() const {
+std::string FakeGrants::http_app(const std::string& pointers) const {
   return "[apps.books]\n" + setting("url", "http://" + loopback(port_) + "/renew") + R"(provider = "http"
 appid = "client"
 secret = "s3cret"
 json = { key = "{secret}", renewal = "{refresh_token}" }
-token_at = "/data/token"
 expires_in_at = "/data/ttl"
-refresh_token_at = "/data/renewal"
 refetch = "adds"
-)";
+)" + pointers +
+         "\n";
 }
 
 std::string FakeGrants::log_in() {

@@ -35,8 +35,9 @@ class FakeGrants {
   /// An `oauth2` app that leads here, or to a relay on `port`. With an empty secret the host only reads.
   [[nodiscard]] std::string app(const std::string& name = "books", const std::string& secret = "s3cret",
                                 int port = 0) const;
-  /// An `http` app called books, in a dialect with JSON both ways.
-  [[nodiscard]] std::string http_app() const;
+  /// An `http` app called books, in a dialect with JSON both ways. `pointers` say where its tokens are.
+  [[nodiscard]] std::string http_app(
+      const std::string& pointers = "token_at = '/data/token'\nrefresh_token_at = '/data/renewal'") const;
 
   /// Makes a new grant, and returns its first refresh token.
   std::string log_in();

@@ -57,7 +57,7 @@ class History {
         issuer::Issued{Secret{"access"}, 1h},
         issuer::Trouble{.network = true},
         issuer::Trouble{.nothing_issued = true},
-        issuer::Trouble{.cause = "refused", .errcode = "invalid_grant", .nothing_issued = true},
+        issuer::Trouble{.cause = "refused", .nothing_issued = true, .ends_grant = true},
     };
     return outcomes[below(outcomes.size())];
   }
