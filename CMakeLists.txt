@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(wxtoken VERSION 0.1.0 LANGUAGES CXX
+project(wxtoken VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Share one WeChat access token, and locks, between hosts")
 
 option(WXTOKEN_TESTS "Build the tests, the fake issuer and the benchmarks" OFF)

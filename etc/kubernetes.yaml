@@ -1,6 +1,6 @@
 # Runs `wxtoken refresh` every minute. scripts/release builds the image. Copy it to your registry, and name it below.
 #
-#   skopeo copy oci-archive:dist/wxtoken-0.1.0-amd64.oci.tar docker://registry.example.com/wxtoken:0.1.0
+#   skopeo copy oci-archive:dist/wxtoken-0.2.0-amd64.oci.tar docker://registry.example.com/wxtoken:0.2.0
 #   kubectl create secret generic wxtoken --from-file=shop.secret
 #   kubectl apply -f kubernetes.yaml
 #
@@ -53,7 +53,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: refresh
-              image: registry.example.com/wxtoken:0.1.0
+              image: registry.example.com/wxtoken:0.2.0
               command: [wxtoken, refresh]
               resources:
                 requests: {cpu: 10m, memory: 32Mi}
