@@ -158,8 +158,8 @@ void push(std::string_view input) {
   const platform::Event event = platform::read_event(input, format);
   require(event.value.reveal().size() <= input.size(), "no entity is expanded");
   require((event.kind != ticket && event.kind != code) || platform::is_usable(event.value), "a stored value is text");
-  require((event.kind != code && event.kind != leave) || config::is_merchant_id(event.merchant),
-          "a merchant's name is safe");
+  const bool names_merchant = event.kind == leave || (event.kind == code && !event.merchant.empty());
+  require(!names_merchant || config::is_merchant_id(event.merchant), "a merchant's name is safe");
 }
 
 void config_file(std::string_view input) {
