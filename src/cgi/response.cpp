@@ -20,7 +20,6 @@ struct Wording {
 };
 
 constexpr std::string_view invalid_secret = "invalid appsecret: wxtoken has no such key for this appid";
-constexpr std::string_view push_not_accepted = "the push was not accepted: the server's log has the cause";
 
 constexpr auto wordings = std::to_array<Wording>({
     {Result::ok, "ok", "200 OK", ""},
@@ -42,6 +41,18 @@ constexpr auto wordings = std::to_array<Wording>({
 
 const Wording& wording_of(Result result) { return *std::ranges::find(wordings, result, &Wording::result); }
 
+// The usual messages are about tokens and clients.
+std::string_view message_of(Route route, Result result) {
+  if (route == Route::push) {
+    if (result == Result::bad_request) return "the body of the push does not have the length that its header gives";
+    if (result == Result::forbidden) {
+      return "the push is not signed and encrypted for this platform: the log of `wxtoken cgi` says which check failed";
+    }
+    if (result == Result::unavailable) return "the push was not stored: the log of `wxtoken cgi` has the cause";
+  }
+  return wording_of(result).message;
+}
+
 struct Response {
   std::string_view status;
   std::string body;
@@ -61,8 +72,7 @@ Response failure(Route route, Result result) {
   if (is_wechat_shaped(route) && wording.errcode != 0) {
     return success(route, Json::object({{"errcode", wording.errcode}, {"errmsg", wording.errmsg}}).dump());
   }
-  const bool is_about_a_push = route == Route::push && (result == Result::forbidden || result == Result::unavailable);
-  const std::string_view message = is_about_a_push ? push_not_accepted : wording.message;
+  const std::string_view message = message_of(route, result);
   Response response{wording.status, Json::object({{"error", wording.name}, {"message", message}}).dump() + "\n"};
   if (result == Result::wrong_key) response.more_headers = "WWW-Authenticate: Bearer\r\n";
   if (result == Result::wrong_method) response.more_headers = fmt::format("Allow: {}\r\n", methods_of(route));

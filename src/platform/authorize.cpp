@@ -66,7 +66,7 @@ std::string authorize(host::Connections& connections, const config::App& app, co
     throw Error(Exit::config, "this host names no secret for the app, so it is a reader: run this where the secret is");
   }
   const config::Config& config = connections.config();
-  const Code news = new_code(code, "", {}, {});
+  const Code news = new_code(code, "", Moment::heard({}, wall_clock()), {});
   std::string appid;
   try {
     appid = exchange_now(connections, Registry(connections, config, app, Registry::Reach::shared), news);

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "host/catalog.hpp"
+#include "platform/codes.hpp"
 #include "platform/issuers.hpp"
-#include "platform/registry.hpp"
 
 namespace wxtoken::platform {
 namespace {
@@ -88,13 +88,27 @@ bool has_merchant(host::Connections& connections, const config::App& app, const 
                        [&](const Registry& registry) { return registry.find(appid).is_active(); });
 }
 
+std::optional<Error> refusal_of(const Registry& registry, const std::string& appid) {
+  const config::App& app = registry.app();
+  const Merchant merchant = registry.find(appid);
+  if (merchant.is_active()) return std::nullopt;
+  const bool is_waiting = has_waiting_code(registry, merchant);
+  // Without Redis, a merchant that this host has not heard of may well be known there.
+  if (registry.shared() == nullptr && (is_waiting || merchant.is_unknown())) return std::nullopt;
+  if (is_waiting) {
+    return Error(Exit::usage, fmt::format("unknown merchant so far: it has authorised the platform, and the next "
+                                          "`wxtoken refresh {}` on a host that has the secret adds it",
+                                          app.name));
+  }
+  if (merchant.is_unknown() && !registry.progress().has_had_a_push()) {
+    return Error(Exit::usage, fmt::format("unknown merchant, as {}", no_verify_ticket(app).what()));
+  }
+  return not_a_merchant(app, merchant);
+}
+
 void require_merchant(host::Connections& connections, const config::App& app, const std::string& appid) {
-  with_registry(connections, connections.config(), app, [&](const Registry& registry) {
-    const Merchant merchant = registry.find(appid);
-    // Without Redis, a merchant that this host has not heard of may well be known there.
-    const bool cannot_tell = registry.shared() == nullptr && merchant.version == StoreTime{};
-    if (!merchant.is_active() && !cannot_tell) throw not_a_merchant(app, merchant);
-  });
+  const auto ask = [&](const Registry& registry) { return refusal_of(registry, appid); };
+  if (const auto refusal = with_registry(connections, connections.config(), app, ask)) throw Error(*refusal);
 }
 
 }  // namespace wxtoken::platform

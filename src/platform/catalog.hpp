@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/connections.hpp"
-#include "platform/records.hpp"
+#include "platform/registry.hpp"
 
 namespace wxtoken::platform {
 
@@ -35,7 +35,8 @@ token::Catalog catalog_of(host::Connections& connections);
 // Whether the platform has this merchant now. While Redis is down, it goes by this host's files.
 bool has_merchant(host::Connections& connections, const config::App& app, const std::string& appid);
 
-// Throws Exit::usage, without the merchant's name, if it is unknown or has left.
+// Exit::usage, without the merchant's name, if it is unknown or has left. The second throws it.
+std::optional<Error> refusal_of(const Registry& registry, const std::string& appid);
 void require_merchant(host::Connections& connections, const config::App& app, const std::string& appid);
 
 }  // namespace wxtoken::platform

@@ -13,6 +13,9 @@ namespace {
 constexpr Millis longest_code_life = 1h;
 constexpr Millis first_backoff = 30s;  // also how long a request may be under way
 constexpr std::int64_t max_doublings = 3;
+constexpr Millis last_chance = 5min;  // before a code expires
+constexpr Millis time_for_codes = 20s;
+constexpr int max_failed_codes = 3;
 
 // The code as it is now ours to send, or nothing. The claim comes before the request, so that it bounds a crash too.
 std::optional<Code> claim(const Registry& registry, const std::string& id, bool eager) {
@@ -59,14 +62,12 @@ void enrol(const Registry& registry, const Code& code, const std::string& appid,
 
 }  // namespace
 
-Code new_code(const Secret& value, const std::string& merchant, StoreTime at, StoreTime expires_at) {
-  const StoreTime now = wall_clock();
-  if (at == StoreTime{}) at = std::chrono::floor<std::chrono::seconds>(now);
+Code new_code(const Secret& value, const std::string& merchant, const Moment& made, StoreTime expires_at) {
   return {.id = value.fingerprint(),
           .value = value,
           .merchant = merchant,
-          .made = {at, now},
-          .expires_at = expires_at == StoreTime{} ? at + longest_code_life : expires_at};
+          .made = made,
+          .expires_at = expires_at == StoreTime{} ? made.at + longest_code_life : expires_at};
 }
 
 bool is_due(const Code& code, bool eager, StoreTime now) {
@@ -74,6 +75,25 @@ bool is_due(const Code& code, bool eager, StoreTime now) {
   if (code.attempts == 0 || (eager && code.failures == code.attempts)) return true;
   const std::int64_t doublings = eager ? 0 : std::clamp<std::int64_t>(code.attempts - 1, 0, max_doublings);
   return now >= code.tried_at + first_backoff * (1 << doublings);
+}
+
+std::vector<Code> due_codes(const Registry& registry, const Roster& roster, bool eager) {
+  const StoreTime now = wall_clock();
+  const auto can_wait = [&](const Code& code) {
+    return registry.shared() == nullptr && roster.find(code.merchant).is_active() &&
+           now + last_chance < code.expires_at;
+  };
+  std::vector<Code> codes = registry.inbox().read().codes;
+  std::erase_if(codes, [&](const Code& code) { return !is_due(code, eager, now) || can_wait(code); });
+  return codes;
+}
+
+bool has_waiting_code(const Registry& registry, const Merchant& merchant) {
+  std::vector<Code> codes;
+  best_effort([&] { codes = registry.inbox().read_file().codes; });
+  return std::ranges::any_of(codes, [&](const Code& code) {
+    return code.merchant == merchant.appid && !code.value.empty() && code.made > merchant.left;
+  });
 }
 
 std::optional<CodeFailure> exchange(const Registry& registry, Calls& calls, const std::string& id, bool eager) {
@@ -111,6 +131,19 @@ std::optional<CodeFailure> exchange(const Registry& registry, Calls& calls, cons
                            "the merchant granted no API permission, so it has no token: ask it to authorise the "
                            "platform again, with the permissions that you need"),
                      /*is_final=*/true};
+}
+
+std::vector<CodeFailure> exchange_all(const Registry& registry, Calls& calls, const std::vector<Code>& codes,
+                                      bool eager) {
+  System& system = registry.connections().system();
+  const LocalTime deadline = system.now() + time_for_codes;
+  std::vector<CodeFailure> failures;
+  for (const Code& code : codes) {
+    const bool keeps_failing = std::ranges::count(failures, false, &CodeFailure::is_final) >= max_failed_codes;
+    if (keeps_failing || system.now() > deadline) break;
+    if (auto failure = exchange(registry, calls, code.id, eager)) failures.push_back(std::move(*failure));
+  }
+  return failures;
 }
 
 }  // namespace wxtoken::platform

@@ -9,6 +9,9 @@ namespace wxtoken::platform {
 // Also before the first one has arrived.
 bool pushes_have_stopped(const config::App& app, const Progress& progress, StoreTime now);
 
+// False for an app that is no platform, and while the shared store cannot be read.
+bool awaits_first_push(host::Connections& connections, const config::App& app);
+
 struct Warning {
   rules::Part part = rules::Part::none;
   std::string problem;

@@ -42,12 +42,7 @@ class PlatformIssuer final : public WithInput {
   using WithInput::WithInput;
 
   void prepare() override {
-    if (ticket().empty()) {
-      throw Error(Exit::unavailable,
-                  fmt::format("{} has pushed no verify ticket yet: check that its pushes reach /push/{}, and wait 10 "
-                              "minutes; `wxtoken refresh --now` asks it to start them",
-                              app().account.provider->title, app().name));
-    }
+    if (ticket().empty()) throw no_verify_ticket(app());
     plain().prepare();
   }
 
@@ -99,7 +94,9 @@ class MerchantIssuer final : public WithInput {
  private:
   const Secret& refresh_token() {
     if (!merchant_.refresh_token.empty()) return merchant_.refresh_token;
-    (void)app().account.secret.load();  // only a host that has the secret opens the vault
+    if (app().account.secret.load().empty()) {
+      throw Error(Exit::config, "only a host that has the secret may read a merchant's refresh token");
+    }
     const std::string appid = merchant_.appid;
     const Merchant stored =
         on_registry([&](const Registry& registry) { return registry.vault_of(appid).read().find(appid); });
@@ -117,7 +114,7 @@ class MerchantIssuer final : public WithInput {
     const issuer::Platform& platform = *app().account.provider->platform;
     const std::string& errcode = std::get<issuer::Trouble>(outcome).errcode;
     if (errcode.empty()) return std::nullopt;
-    if (errcode == platform.left_code) return Merchant{.appid = merchant_.appid, .revoked = merchant_.version};
+    if (errcode == platform.left_code) return merchant_.as_revoked(wall_clock());
     if (errcode != platform.bad_refresh_token_code || merchant_.needs_new_token()) return std::nullopt;
     return Merchant{.appid = merchant_.appid, .invalid = merchant_.version};
   }
@@ -139,8 +136,15 @@ token::WrapIssuer with_refresh_token(const config::Config& config, const config:
   };
 }
 
+Error no_verify_ticket(const config::App& app) {
+  return {Exit::unavailable,
+          fmt::format("no push has brought a verify ticket yet: check that {}'s pushes reach /push/{}, run `wxtoken "
+                      "refresh --now` on a host that has the secret to start them, and wait up to 10 minutes",
+                      app.account.provider->title, app.name)};
+}
+
 Error not_a_merchant(const config::App& app, const Merchant& merchant) {
-  if (merchant.version == StoreTime{} && merchant.left == Moment{}) {
+  if (merchant.is_unknown()) {
     return {Exit::usage, fmt::format("unknown merchant: check the appid; if it has only just authorised the platform, "
                                      "run `wxtoken refresh --now {}` on a host that has the secret",
                                      app.name)};

@@ -13,6 +13,9 @@ token::WrapIssuer with_verify_ticket(const config::Config& config, const config:
 // token, that is read when it is first needed.
 token::WrapIssuer with_refresh_token(const config::Config& config, const config::App& app, Merchant merchant);
 
+// Why a new platform has no token, and what to do.
+Error no_verify_ticket(const config::App& app);
+
 // Exit::usage, for a merchant that is not active.
 Error not_a_merchant(const config::App& app, const Merchant& merchant);
 

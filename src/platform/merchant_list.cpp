@@ -91,8 +91,8 @@ std::vector<Merchant> news_in(const Listing& listing, const Roster& known) {
     if (listing.trouble || !merchant.needs_new_token()) continue;
     // The issuer refuses its refresh token and does not list it: that is one way to say that it has left.
     const bool has_left = listing.is_whole && !listing.entries.contains(merchant.appid);
-    all.push_back(
-        {.appid = merchant.appid, .checked = merchant.version, .revoked = has_left ? merchant.version : StoreTime{}});
+    all.push_back(has_left ? merchant.as_revoked(listing.started)
+                           : Merchant{.appid = merchant.appid, .checked = merchant.version});
   }
   return all;
 }
@@ -137,14 +137,14 @@ bool list_is_due(const Registry& registry, const Roster& known, Urgency urgency)
 }
 
 void read_list(const Registry& registry, Calls& calls, const Roster& known, Urgency urgency) {
-  const auto& format = registry.app().account.provider->platform->list;
-  if (!format || !list_is_due(registry, known, urgency)) return;
+  if (!list_is_due(registry, known, urgency)) return;
   calls.prepare();
   if (!claim(registry, known, urgency)) return;
 
   std::optional<Error> ignored;  // the tick reports it
   const Roster before = registry.sync(ignored);
-  const Listing listing = read_pages(calls, *format, registry.connections().system());
+  const Listing listing =
+      read_pages(calls, registry.app().account.provider->platform->list.value(), registry.connections().system());
   const std::string count = std::to_string(listing.entries.size());
   registry.connections().process().log.about(registry.app().name).step("list", {{"merchants", count}});
   registry.add(news_in(listing, before));

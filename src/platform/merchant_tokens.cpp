@@ -1,30 +1,31 @@
 #include "platform/merchant_tokens.hpp"
 
-#include <map>
-#include <ranges>
-
 #include "host/catalog.hpp"
 #include "platform/catalog.hpp"
 #include "token/local_copy.hpp"
+#include "token/outputs.hpp"
 
 namespace wxtoken::platform {
 namespace {
 
 using rules::Record;
 
-std::optional<Record> dead(Record token, StoreTime now) {
-  if (token.value.empty() || token.is_dead()) return std::nullopt;
-  token.dead = token.value.fingerprint();
-  token.dead_at = now;
-  return token;
-}
+// A published key expires by itself. A ticket's does so up to one lifetime after the end that `ended` gives the ticket.
+constexpr Millis key_outlives_record = 3h;
 
-// Not dead, because the issuer hands out the same ticket again if the merchant comes back.
-std::optional<Record> expired(Record ticket, StoreTime now) {
-  if (ticket.expires_at <= now) return std::nullopt;
-  ticket.expires_at = ticket.ends_by = now - 1min;
-  ticket.asked_at = ticket.issued_at = std::min(ticket.issued_at, ticket.expires_at - 1min);
-  return ticket;
+// Nothing if it has ended already.
+std::optional<Record> ended(const token::Credential& credential, Record record, StoreTime now) {
+  if (record.value.empty() || record.is_dead()) return std::nullopt;
+  if (credential.name == credential.app) {
+    record.dead = record.value.fingerprint();
+    record.dead_at = now;
+    return record;
+  }
+  // A ticket is not marked dead, because the issuer hands out the same one again if the merchant comes back.
+  if (record.expires_at <= now) return std::nullopt;
+  record.expires_at = record.ends_by = now - 1min;
+  record.asked_at = record.issued_at = std::min(record.issued_at, record.expires_at - 1min);
+  return record;
 }
 
 // The merchants' tokens, each followed by all tickets that it can have.
@@ -42,53 +43,84 @@ token::Catalog credentials_of(const Registry& registry, const std::vector<std::s
   return catalog;
 }
 
-// The tokens that have been ended, by merchant.
-using Ended = std::map<std::string, Record>;
-
-// For a store that has lost the record: only a dead token is taken out of the outputs before its end.
-std::optional<Record> put_back(const Record& copy, StoreTime now) {
-  const StoreTime expires_at = copy.expires_at - copy.copy_offset;
-  return expires_at > now ? dead({.value = copy.value, .expires_at = expires_at}, now) : std::nullopt;
-}
-
-void end_in(store::Store& store, const token::Catalog& catalog,
-            const std::function<std::string(const token::Credential&)>& key_of, Ended& ended) {
-  std::vector<std::string> keys;
-  for (const auto& credential : catalog) keys.push_back(key_of(*credential));
+// Each item comes with the record of this host's copy, and gets the store's.
+void end_in_store(store::Store& store, std::vector<Ended>& items) {
+  std::vector<std::string> keys(items.size());
+  std::ranges::transform(items, keys.begin(), [](const Ended& item) { return item.credential->keys.record; });
   auto readings = store::read_each<Record>(store, keys);
   for (std::size_t i = 0; i < keys.size(); ++i) {
+    Ended& item = items[i];
     auto& seen = readings[i].seen;
-    const std::string& merchant = catalog[i]->merchant;
-    const bool is_token = catalog[i]->name == catalog[i]->app;
     store::RecordKey<Record>(store, keys[i]).update(seen, [&](const Record& record, StoreTime now) {
-      if (!is_token) return expired(record, now);
-      return record.value.empty() && ended.contains(merchant) ? put_back(ended.at(merchant), now) : dead(record, now);
+      // Where the store has lost the record, other hosts would go on serving their copies.
+      const Record put_back{.value = item.record.value, .expires_at = now + 1min};
+      return ended(*item.credential, record.value.empty() ? put_back : record, now);
     });
-    if (is_token && !seen.record.value.empty()) ended.emplace(merchant, seen.record);
+    item.record = std::move(seen.record);
   }
+}
+
+void end_copy(token::Connections& connections, const token::Credential& credential) {
+  if (connections.copies() == nullptr) return;
+  const token::LocalCopy copy(connections, credential);
+  token::Seen seen = copy.seen();
+  best_effort([&] {
+    store::RecordKey<Record>(*connections.copies(), copy.keys().record)
+        .update(seen, [&](const Record& record, StoreTime now) { return ended(credential, record, now); });
+  });
+}
+
+bool may_hold(const Registry& registry, const sink::Sink& output, const Record& record) {
+  if (output.place() == sink::Place::file) return true;
+  if (output.place() == sink::Place::command) return false;
+  if (output.place() == sink::Place::shared_redis && registry.shared() == nullptr) return false;
+  return !record.value.empty() && wall_clock() < record.expires_at + key_outlives_record;
 }
 
 }  // namespace
 
-std::set<std::string> end_tokens(const Registry& registry, const std::vector<std::string>& merchants) {
+std::vector<Ended> end_tokens(const Registry& registry, const std::vector<std::string>& merchants) {
   if (merchants.empty()) return {};
-  const token::Catalog catalog = credentials_of(registry, merchants);
-  Ended ended;
-  if (store::Store* copies = registry.connections().copies()) {
-    const auto key_of_copy = [&](const token::Credential& credential) {
-      return token::LocalCopy(registry.connections(), credential).keys().record;
-    };
-    best_effort([&] { end_in(*copies, catalog, key_of_copy, ended); });
+  token::Connections& connections = registry.connections();
+  std::vector<Ended> items;
+  for (const token::CredentialPtr& credential : credentials_of(registry, merchants)) {
+    Ended& item = items.emplace_back(credential);
+    if (connections.copies() != nullptr) item.record = token::LocalCopy(connections, *credential).seen().record;
   }
-  const auto shared_key = [](const token::Credential& credential) { return credential.keys.record; };
-  if (registry.shared() != nullptr) end_in(*registry.shared(), catalog, shared_key, ended);
-  const auto names = std::views::keys(ended);
-  return {names.begin(), names.end()};
+  // The copies come last, since writing them may have to wait for state_dir.
+  if (registry.shared() != nullptr) end_in_store(*registry.shared(), items);
+  for (const Ended& item : items) {
+    if (!item.record.value.empty()) end_copy(connections, *item.credential);
+  }
+  return items;
+}
+
+void unpublish(const Registry& registry, const Ended& ended) {
+  using sink::Standing;
+  const sink::Item item{.value = ended.record.value, .is_dead = true, .previous = ended.record.previous};
+  const auto standing = [&](const token::OutputState& output) { return output.sink->compare(output.held, item); };
+
+  std::vector<token::OutputState> outputs;
+  for (const auto& sink : ended.credential->outputs) {
+    if (!may_hold(registry, *sink, ended.record)) continue;
+    // One that cannot be read is left to the next tick. It may be a file whose directory went with the merchant.
+    best_effort([&] { outputs.push_back({sink.get(), sink->read(registry.connections())}); });
+  }
+  // A key with only the time of expiry counts as outdated, and belongs to whoever has the key with the value.
+  const bool was_taken_over = std::ranges::count(outputs, Standing::other_token, standing) > 0;
+  std::optional<Error> failure;
+  for (const token::OutputState& output : outputs) {
+    if (standing(output) != Standing::dead && (standing(output) != Standing::outdated || was_taken_over)) continue;
+    const auto error = error_from([&] { output.sink->write(registry.connections(), output.held, item); });
+    if (!failure) failure = error;
+  }
+  if (failure) throw Error(*failure);
 }
 
 void doubt_token(const Registry& registry, const std::string& merchant) {
-  if (registry.shared() == nullptr) return;
   const token::CredentialPtr token = credentials_of(registry, {merchant}).front();
+  // Only a dead token's copy tells the shared store so when that is back.
+  if (registry.shared() == nullptr) return end_copy(registry.connections(), *token);
   const std::string attempt = registry.connections().system().random_id();
   const store::RecordKey<Record> key(*registry.shared(), token->keys.record);
   auto seen = key.read();

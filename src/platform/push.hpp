@@ -26,9 +26,9 @@ struct Event {
   enum class Kind { other, ticket, code, leave };
 
   Kind kind = Kind::other;
-  StoreTime at;  // on the issuer's clock; zero if the push does not say
-  Secret value;  // the ticket or the code
-  std::string merchant;
+  StoreTime at;          // on the issuer's clock; zero if the push does not say
+  Secret value;          // the ticket or the code
+  std::string merchant;  // a code may come without one
   StoreTime expires_at;  // of the code; zero if the push does not say
 };
 

@@ -16,7 +16,8 @@ struct Receipt {
   std::string detail;  // for the log; it holds no secret
 };
 
-// Checks a push and stores it: on this host's disk, and in the shared store if that answers at once. Throws no Error.
+// Checks a push, and stores it on this host's disk and in Redis; one of them is enough. It returns in time for an
+// answer within 3 s, and throws no Error. The caller must have no other thread.
 Receipt receive(const config::Config& config, const config::App& app, const Log& log, const Push& push);
 
 // Throws Exit::config if one is not named, cannot be loaded or is malformed.

@@ -28,6 +28,7 @@ void absorb(Merchant& merchant, const Merchant& other) {
   merchant.invalid = std::max(merchant.invalid, other.invalid);
   merchant.checked = std::max(merchant.checked, other.checked);
   merchant.revoked = std::max(merchant.revoked, other.revoked);
+  merchant.revoked_seen = std::max(merchant.revoked_seen, other.revoked_seen);
   merchant.unknown = either(merchant.unknown, other.unknown);
 }
 
@@ -68,6 +69,12 @@ std::vector<Item> united(std::vector<Item> items, const std::vector<Item>& more,
 }
 
 }  // namespace
+
+Moment Moment::heard(StoreTime at, StoreTime now) {
+  return {at == StoreTime{} ? std::chrono::floor<std::chrono::seconds>(now) : at, now};
+}
+
+Merchant Merchant::as_revoked(StoreTime now) const { return {.appid = appid, .revoked = version, .revoked_seen = now}; }
 
 Merchant Merchant::with_token(Secret token, StoreTime now) const {
   return {.appid = appid, .refresh_token = std::move(token), .version = std::max(now, version + 1ms)};

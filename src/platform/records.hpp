@@ -2,6 +2,7 @@
 // order and however often. So a late push, a flush or a restored backup never undoes anything newer. No I/O.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ struct Moment {
   StoreTime at;    // on the issuer's clock, which shows only whole seconds
   StoreTime seen;  // when we first heard of it, which orders the events of one second
 
+  // Of an event that we hear of `now`. `at` is zero if the issuer has not said when it happened.
+  static Moment heard(StoreTime at, StoreTime now);
+
   auto operator<=>(const Moment&) const = default;
 };
 
@@ -25,11 +29,12 @@ struct Merchant {
   Moment authorized;
   Moment left;
   Secret refresh_token;
-  // When we got the refresh token. The other three each hold the version for which they were last true.
+  // When we got the refresh token. The next three each hold the version for which they were last true.
   StoreTime version;
-  StoreTime invalid;  // the issuer has refused the refresh token
-  StoreTime checked;  // the list had no other for it
-  StoreTime revoked;  // the issuer has said that the authorisation is over
+  StoreTime invalid;       // the issuer has refused the refresh token
+  StoreTime checked;       // the list had no other for it
+  StoreTime revoked;       // the issuer has said that the authorisation is over
+  StoreTime revoked_seen;  // when it said so
   Json unknown;
 
   static void fields(auto& self, auto&& field) {
@@ -43,12 +48,18 @@ struct Merchant {
     field("invalid", self.invalid);
     field("checked", self.checked);
     field("revoked", self.revoked);
+    field("revoked_seen", self.revoked_seen);
   }
 
   [[nodiscard]] bool is_active() const { return version > revoked && authorized > left; }
+  [[nodiscard]] bool is_unknown() const { return version == StoreTime{} && left == Moment{}; }
+  // When we last heard that it had left.
+  [[nodiscard]] StoreTime gone_since() const { return std::max(left.seen, revoked_seen); }
   [[nodiscard]] bool needs_new_token() const { return is_active() && invalid == version; }
   // News that puts `token` in place of this refresh token, even if another host's clock was ahead of `now`.
   [[nodiscard]] Merchant with_token(Secret token, StoreTime now) const;
+  // News that the issuer has refused this authorisation for good.
+  [[nodiscard]] Merchant as_revoked(StoreTime now) const;
 };
 
 // Some of a platform's merchants, sorted by appid. Those that have left stay, so that old news cannot bring them back.
@@ -169,6 +180,8 @@ struct Progress {
     field("code_failed_at", self.code_failed_at);
   }
   [[nodiscard]] static Millis keep(StoreTime /*now*/) { return std::chrono::days{30}; }
+
+  [[nodiscard]] bool has_had_a_push() const { return pushed_at != StoreTime{}; }
 };
 
 }  // namespace wxtoken::platform

@@ -11,6 +11,7 @@ namespace {
 
 // Part of the stored format: it says which roster a merchant is in.
 constexpr unsigned long roster_count = 64;
+constexpr const char* inbox_part = "pushes";
 
 std::string roster_name(unsigned long number) { return fmt::format("merchants:{:02}", number % roster_count); }
 
@@ -30,6 +31,16 @@ Record read_local(store::Store* store, const std::string& key) {
   Record record;
   if (store != nullptr) best_effort([&] { record = store::RecordKey<Record>(*store, key).read().record; });
   return record;
+}
+
+// What the vault's file has goes along, as the store may have lost something newer than the news.
+template <class Record>
+Record merge_into(const store::RecordKey<Record>& key, const token::Vault<Record>& vault, Record news) {
+  best_effort([&] { news = merged(vault.read_file(), news); });
+  auto seen = key.read();
+  const auto absorb = [&](const Record& stored, StoreTime) { return std::optional{merged(stored, news)}; };
+  key.update(seen, absorb, store::Durability::confirmed);
+  return std::move(seen.record);
 }
 
 void append(std::vector<Merchant>& all, Roster part) { std::ranges::move(part.merchants, std::back_inserter(all)); }
@@ -72,9 +83,7 @@ Roster Registry::update_copies() const {
   return roster_of(std::move(all));
 }
 
-token::Vault<Inbox> Registry::inbox() const {
-  return {connections_, shared_.get(), store::secret_key(config_.prefix, identity_ + ":pushes")};
-}
+token::Vault<Inbox> Registry::inbox() const { return {connections_, shared_.get(), secret_key(inbox_part)}; }
 
 token::Vault<Roster> Registry::vault_of(const std::string& appid) const { return vault(part_of(appid)); }
 
@@ -85,6 +94,13 @@ void Registry::add(const std::vector<Merchant>& news) const {
     const Roster roster = vault(part).add(roster_of(std::move(merchants)));
     if (shared_) write_public(*shared_, part, roster);
   }
+}
+
+void Registry::add_to_redis(const Inbox& news) const { merge_into({*shared_, secret_key(inbox_part)}, inbox(), news); }
+
+void Registry::add_to_redis(const Merchant& news) const {
+  const std::string part = part_of(news.appid);
+  write_public(*shared_, part, merge_into({*shared_, secret_key(part)}, vault(part), Roster{{news}}));
 }
 
 Roster Registry::sync(std::optional<Error>& failure) const {
@@ -109,7 +125,11 @@ Roster Registry::sync(std::optional<Error>& failure) const {
 
 void Registry::pass_on() const {
   if (const Inbox pushed = inbox().read_file(); !pushed.tickets.empty() || !pushed.codes.empty()) {
-    note_ticket(inbox().add(pushed).ticket().made.at);
+    Inbox known = inbox().add(pushed);
+    note_ticket(known.ticket().made.at);
+    // The disk learns which codes are done with, so that they are not sent again in an outage.
+    std::erase_if(known.codes, [](const Code& code) { return !code.value.empty(); });
+    inbox().update_file([&](const Inbox& file) { return std::optional{merged(file, {.codes = known.codes})}; });
   }
   for (const std::string& part : all_parts()) add(vault(part).read_file().merchants);
 }
@@ -123,8 +143,12 @@ std::string Registry::public_key(const std::string& part) const {
   return fmt::format("{}:platform:{}:{}", config_.prefix, identity_, part);
 }
 
+std::string Registry::secret_key(const std::string& part) const {
+  return store::secret_key(config_.prefix, identity_ + ":" + part);
+}
+
 token::Vault<Roster> Registry::vault(const std::string& part) const {
-  return {connections_, shared_.get(), store::secret_key(config_.prefix, identity_ + ":" + part)};
+  return {connections_, shared_.get(), secret_key(part)};
 }
 
 std::vector<Roster> Registry::read_public(const std::vector<std::string>& parts) const {

@@ -37,6 +37,9 @@ class Registry {
   [[nodiscard]] token::Vault<Inbox> inbox() const;
   [[nodiscard]] token::Vault<Roster> vault_of(const std::string& appid) const;
   void add(const std::vector<Merchant>& news) const;
+  // These two write to Redis alone, so they never wait for state_dir.
+  void add_to_redis(const Inbox& news) const;
+  void add_to_redis(const Merchant& news) const;
   // Brings the disk, the store and the public records up to date with each other. Returns all merchants that can be
   // read, even after a failure, which goes to `failure`.
   [[nodiscard]] Roster sync(std::optional<Error>& failure) const;
@@ -55,6 +58,7 @@ class Registry {
 
  private:
   [[nodiscard]] std::string public_key(const std::string& part) const;
+  [[nodiscard]] std::string secret_key(const std::string& part) const;
   [[nodiscard]] token::Vault<Roster> vault(const std::string& part) const;
   // Of these parts of the roster, each as all that this host may read makes it.
   [[nodiscard]] std::vector<Roster> read_public(const std::vector<std::string>& parts) const;

@@ -1,7 +1,6 @@
-// A platform with dead tokens, a failing issuer, and a Redis that is down or has forgotten.
+// A platform with dead tokens, a failing issuer, and a Redis that has forgotten.
 
 #include <filesystem>
-#include <utility>
 
 #include "support/platform_scenario.hpp"
 
@@ -49,6 +48,15 @@ TEST_CASE("a dead merchant token is replaced once, and nothing above it") {
   CHECK(fleet.serves("wxa"));
   CHECK(fleet.issuer.count(Call::merchant_token) == 3);
   CHECK(fleet.issuer.fetches() == 1);
+}
+
+TEST_CASE("a host without the secret sends no refresh token, even if Redis would let it read one") {
+  PlatformFleet fleet;
+  fleet.start_with({"wxa"});
+  fleet.mark_dead("wxa");
+
+  CHECK(fleet.web.run({"get", "platform/wxa"}) == fails(69, {"on a host that has the secret"}));
+  CHECK(fleet.issuer.count(Call::merchant_token) == 1);
 }
 
 TEST_CASE("a tick probes a merchant's token every ten minutes, and replaces a dead one") {
@@ -211,80 +219,6 @@ TEST_CASE("a new verify ticket ends the backoff after the old one was refused") 
   CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
 }
 
-TEST_CASE("what is pushed while Redis is down is not lost") {
-  PlatformFleet fleet;
-  fleet.start_with({"wxgoes"});
-  fleet.redis.command({"SAVE"});
-  SUBCASE("refusing connections") { fleet.redis.kill(); }
-  SUBCASE("silent") { fleet.redis.pause(); }
-  push(fleet.cron, fleet.wechat.authorize("wxa"));
-  push(fleet.cron, fleet.wechat.leave("wxgoes"));
-  fleet.redis.restart();
-
-  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
-  CHECK(fleet.serves("wxa"));
-  CHECK(fleet.web.run({"get", "platform/wxgoes"}) == fails(64, {"has left"}));
-}
-
-TEST_CASE("a host that only receives pushes passes them on after an outage, and is given no refresh token") {
-  PlatformFleet fleet;
-  fleet.start_with({"wxgoes"});
-  const Strings earlier_secrets = fleet.wechat.secrets();
-  const Host gateway("gateway", {fleet.redis.config(), fleet.wechat.reader_app() + setting("push_token", push_token) +
-                                                           setting("aes_key", aes_key)});
-  fleet.redis.kill();
-  push(gateway, fleet.wechat.authorize("wxa"));
-  push(gateway, fleet.wechat.leave("wxgoes"));
-  fleet.redis.restart();
-
-  for (const Host* host : {&std::as_const(fleet.cron), &gateway, &std::as_const(fleet.cron)}) {
-    CHECK(host->run({"refresh"}) == succeeds_silently());
-  }
-  CHECK(fleet.serves("wxa"));
-  CHECK(fleet.web.run({"get", "platform/wxgoes"}) == fails(64, {"has left"}));
-  for (const std::string& file : files_under(gateway.state_dir())) {
-    for (const std::string& secret : earlier_secrets) CHECK(read_file(file) != containing(secret));
-  }
-}
-
-TEST_CASE("a code is exchanged during an outage that could outlast it, but not a known merchant's") {
-  PlatformFleet fleet;
-  fleet.start_with({"wxknown"});
-  CHECK(fleet.web.run({"refresh"}) == succeeds_silently());
-  fleet.redis.kill();
-  push(fleet.cron, fleet.wechat.authorize("wxknown"));
-  fleet.wechat.authorize("wxnew");
-  CHECK(fleet.cron.run({"authorize", "platform", "-"}, {.input = fleet.wechat.latest_code()}) ==
-        fails(69, {"Redis", "the code is stored"}));
-
-  CHECK(fleet.cron.run({"refresh"}) == exits(69));
-  CHECK(fleet.issuer.count(Call::code) == 1);
-  CHECK(fleet.serves("wxknown"));
-  CHECK(fleet.web.run({"status"}).out == containing("1 merchant"));
-  CHECK(fleet.web.run({"get", "platform/wxnew"}) == fails(69));
-
-  fleet.redis.restart();
-  fleet.issuer.fail(Call::list, {R"({"total_count":0,"list":[]})"});
-  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
-  CHECK(fleet.web.run({"refresh"}) == succeeds_silently());
-  CHECK(fleet.serves("wxnew"));
-  CHECK(fleet.issuer.count(Call::code) == 2);
-}
-
-TEST_CASE("a code is exchanged while Redis refuses writes") {
-  PlatformFleet fleet;
-  fleet.start_with({});
-  fleet.redis.command({"CONFIG", "SET", "maxmemory", "1"});
-  push(fleet.cron, fleet.wechat.authorize("wxa"));
-  CHECK(fleet.cron.run({"refresh"}) != exits(0));
-  CHECK(fleet.issuer.count(Call::code) == 1);
-
-  fleet.redis.command({"CONFIG", "SET", "maxmemory", "0"});
-  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
-  CHECK(fleet.serves("wxa"));
-  CHECK(fleet.issuer.count(Call::code) == 1);
-}
-
 TEST_CASE("after a flush, any host that has the secret puts everything back without the list") {
   PlatformFleet fleet;
   const Host other("other", {fleet.redis.config(), fleet.wechat.app()});
@@ -302,17 +236,6 @@ TEST_CASE("after a flush, any host that has the secret puts everything back with
   CHECK(fleet.serves("wxb"));
   CHECK(fleet.web.run({"get", "platform/wxgone"}) == fails(64, {"has left"}));
   CHECK(fleet.web.run({"status"}) == exits(0));
-}
-
-TEST_CASE("the file of a merchant that has left is removed, also after a flush") {
-  PlatformFleet fleet({}, R"(publish = [{ file = "token-{merchant}" }])");
-  fleet.start_with({"wxa"});
-  REQUIRE(file_exists(fleet.cron.path("token-wxa")));
-  push(fleet.cron, fleet.wechat.leave("wxa"));
-  fleet.redis.command({"FLUSHALL"});
-
-  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
-  CHECK_FALSE(file_exists(fleet.cron.path("token-wxa")));
 }
 
 TEST_CASE("a restored backup brings back neither a merchant that left nor an old refresh token") {

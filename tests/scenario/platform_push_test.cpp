@@ -64,7 +64,9 @@ TEST_CASE("a forged or malformed push gets 403 and stores nothing") {
                                {real.query, real.body.substr(0, real.body.size() / 2)},
                                {real.query, ""}}) {
     INFO(forged.query, " ", forged.body);
-    CHECK(deliver(fleet.cron, forged).status == 403);
+    const HttpReply reply = deliver(fleet.cron, forged);
+    CHECK(reply.status == 403);
+    CHECK(reply.body == containing("the push is not signed and encrypted for this platform"));
   }
   CHECK(deliver(fleet.cron, {real.query, real.body + std::string(65536, ' ')}).status == 413);
   CHECK(fleet.redis.dump() == stored);
@@ -222,7 +224,9 @@ TEST_CASE("a push that cannot be stored anywhere is not answered with success") 
 
   CHECK(deliver(host, sign_push(wechat.new_ticket())).body == "success");
   redis.kill();
-  CHECK(deliver(host, sign_push(wechat.new_ticket())).status == 503);
+  const HttpReply reply = deliver(host, sign_push(wechat.new_ticket()));
+  CHECK(reply.status == 503);
+  CHECK(reply.body == containing("the push was not stored"));
 }
 
 }  // namespace

@@ -224,34 +224,26 @@ TEST_CASE("status warns on every host when pushes have stopped, and refresh --no
   CHECK(web.run({"status"}) == exits(0));
 }
 
-TEST_CASE("the presets and {merchant} publish each merchant, and take back the token of one that has left") {
-  PlatformFleet fleet({}, R"(publish = [
-    { sdk = "wxjava-open" }, { sdk = "wxjava-open", ticket = "jsapi" }, { sdk = "silenceper" }, { sdk = "wechatpy" },
-    { key = "merchant:{merchant}" }, { key = "component" },
-  ])");
-  fleet.start_with({"wxa", "wxb"});
-  const std::string appid = platform_appid;
-  const std::string own = fleet.web.token({"platform"});
-  const std::string token = fleet.web.token({"platform/wxb"});
-  const std::map<std::string, std::string> expected{
-      {"wx:open:wechat_component_access_token:" + appid, own},
-      {"wx:open:wechat_authorizer_access_token:" + appid + ":wxb", token},
-      {"wx:open:wechat_jsapi_ticket:" + appid + ":wxb", fleet.web.token({"platform/wxb", "--ticket", "jsapi"})},
-      {"component_access_token_" + appid, own},
-      {"authorizer_access_token_wxb", token},
-      {"wechatpy:" + appid + "_component_access_token", quote(own)},
-      {"wechatpy:wxb_access_token", quote(token)},
-      {"merchant:wxb", token},
-      {"component", own}};
-  for (const auto& entry : expected) {
-    INFO(entry.first);
-    CHECK(fleet.redis.command({"GET", entry.first}) == entry.second);
-    CHECK(std::stoi(fleet.redis.command({"TTL", entry.first})) > 7000);
-  }
+TEST_CASE("before the first push, each command names that as the cause") {
+  FakeIssuer issuer;
+  const FakePlatform wechat(issuer);
+  const RedisServer redis;
+  const Host cron("cron", {redis.config(), wechat.app()});
+  const Host web("web", {redis.config(), wechat.reader_app()});
+  const Strings advice{"no push has brought a verify ticket yet", "/push/platform", "refresh --now"};
 
-  push(fleet.cron, fleet.wechat.leave("wxb"));
-  CHECK(fleet.cron.run({"refresh"}) == succeeds_silently());
-  CHECK(eventually([&] { return fleet.redis.keys("merchant:*") == Strings{"merchant:wxa"}; }));
+  CHECK(cron.run({"refresh"}) == fails(69, advice));
+  for (const Host* host : {&cron, &web}) {
+    CHECK(host->run({"get", "platform"}) == fails(69, advice));
+    CHECK(host->run({"get", "platform/wxa"}) == fails(64, advice));
+    const std::string problem = Json(host->run({"status", "--json"}).out).text("/apps/0/problem");
+    for (const std::string& words : advice) CHECK(problem == containing(words));
+  }
+  CHECK(issuer.requests().empty());
+
+  CHECK(cron.run({"refresh", "--now"}) == fails(69, {"verify ticket", "has now been asked", "10 minutes"}));
+  issuer.fail(Call::api, wechat_error(61004));
+  CHECK(cron.run({"refresh", "--now"}) == fails(77, {"verify ticket", "61004", "allow-list"}));
 }
 
 TEST_CASE("refresh tokens, codes and verify tickets are in no output, and nowhere that a reader can look") {

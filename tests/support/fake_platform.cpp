@@ -68,12 +68,14 @@ FakePlatform::FakePlatform(FakeIssuer& issuer, PlatformRules rules) : issuer_(&i
   });
 }
 
-std::string FakePlatform::app() const {
-  return reader_app() + setting("secret", app_secret) + setting("push_token", push_token) + setting("aes_key", aes_key);
+std::string FakePlatform::app() const { return gateway_app() + setting("secret", app_secret); }
+
+std::string FakePlatform::gateway_app() const {
+  return reader_app() + setting("push_token", push_token) + setting("aes_key", aes_key);
 }
 
 std::string FakePlatform::reader_app() const {
-  return issuer_->app({.name = "platform", .provider = "wechat-platform", .appid = platform_appid, .secret = ""});
+  return issuer_->app({.name = rules_.name, .provider = "wechat-platform", .appid = rules_.appid, .secret = ""});
 }
 
 std::string FakePlatform::new_ticket(std::chrono::seconds age) {
@@ -128,8 +130,8 @@ Strings FakePlatform::secrets() const {
 
 void FakePlatform::serve(const std::string& name, Call call, HttpReply (FakePlatform::*answer)(const HttpRequest&)) {
   issuer_->route("/cgi-bin/component/" + name, call, [this, call, answer](const HttpRequest& request) {
-    if (Json(request.body).text_or_empty("/component_appid") != platform_appid) return wechat_error(61011);
     const std::scoped_lock lock(mutex_);
+    if (Json(request.body).text_or_empty("/component_appid") != rules_.appid) return wechat_error(61011);
     const int errcode = call == Call::token ? 0 : check_token(request);
     return errcode != 0 ? wechat_error(errcode) : (this->*answer)(request);
   });
@@ -157,7 +159,7 @@ int FakePlatform::check_token(const HttpRequest& request) {
 HttpReply FakePlatform::component_token(const HttpRequest& request) {
   const Json body(request.body);
   if (std::ranges::count(tickets_, body.text_or_empty("/component_verify_ticket")) == 0) return wechat_error(61006);
-  const Grant grant = new_token(platform_appid, body.text_or_empty("/component_appsecret"));
+  const Grant grant = new_token(rules_.appid, body.text_or_empty("/component_appsecret"));
   if (grant.errcode != 0) return wechat_error(grant.errcode);
   component_tokens_.insert(grant.value);
   return {R"({"component_access_token":)" + quote(grant.value) + R"(,"expires_in":)" +

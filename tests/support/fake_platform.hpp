@@ -40,6 +40,8 @@ std::string event_xml(const std::string& type, const std::map<std::string, std::
 
 /// Where WeChat's behaviour is not known there is a switch, to test both ways.
 struct PlatformRules {
+  std::string name = "platform";
+  std::string appid = platform_appid;
   /// The only name under which the platform's token is accepted.
   std::string token_parameter = "component_access_token";
   bool codes_are_single_use = true;
@@ -58,6 +60,8 @@ class FakePlatform {
   [[nodiscard]] std::string app() const;
   /// The same for a host that has no secrets.
   [[nodiscard]] std::string reader_app() const;
+  /// The same for a host that only receives pushes.
+  [[nodiscard]] std::string gateway_app() const;
 
   // Each of these returns the XML that WeChat would push about it.
 

@@ -7,8 +7,8 @@
 
 namespace wxtoken::test {
 
-inline WebRequest push_request(const SignedPush& push) {
-  return {.method = "POST", .target = "/push/platform?" + push.query, .body = push.body};
+inline WebRequest push_request(const SignedPush& push, const std::string& app = "platform") {
+  return {.method = "POST", .target = "/push/" + app + "?" + push.query, .body = push.body};
 }
 
 /// Hands a push to `wxtoken cgi` on this host.

@@ -23,7 +23,8 @@ class News {
               .version = time(),
               .invalid = time(),
               .checked = time(),
-              .revoked = time()}}};
+              .revoked = time(),
+              .revoked_seen = time()}}};
   }
 
   Inbox inbox() {
