@@ -46,6 +46,14 @@ status::Health report_locks(host::Connections& connections, const StatusOptions&
   return list(listing, options, locks_json, locks_text);
 }
 
+// The row of a platform's healthy merchants is called PLATFORM/*.
+std::vector<std::string> app_names(std::vector<std::string> names) {
+  for (std::string& name : names) {
+    if (name.ends_with("/*")) name.resize(name.size() - 2);
+  }
+  return names;
+}
+
 status::Health report(const StatusOptions& options, const Common& common) {
   config::Config config = config::load(common.config_path);
   // The table has a row for each faulty app.
@@ -53,7 +61,7 @@ status::Health report(const StatusOptions& options, const Common& common) {
     if (options.locks || options.history) complain(error.what());
   };
   if (!options.locks) {
-    config::select_apps(config, options.names, leave_out);
+    config::select_apps(config, app_names(options.names), leave_out);
     if (config.apps.empty() && !config.bad_apps.empty()) throw config.bad_apps.front().error();
   } else if (options.local) {
     config.apps.clear();

@@ -19,6 +19,19 @@ Error kept_for_later(const Error& error) {
   return {error.code(), fmt::format("{} (the code is stored, and `wxtoken refresh` tries it again)", error.what())};
 }
 
+// `input` may also be the redirect's whole URL or its query, and the code may still be percent-encoded.
+Secret code_in(const Secret& input) {
+  constexpr std::string_view name = "auth_code=";
+  std::string text = input.reveal();
+  const std::string fields = replace_all(text.substr(0, text.find('#')), "?", "&");
+  for (const std::string_view field : split(fields, '&')) {
+    if (field.starts_with(name)) text = field.substr(name.size());
+  }
+  Secret code{net::percent_decode(text).value_or(text)};
+  if (is_usable(code) && !contains(text, "://") && !contains(text, "&")) return code;
+  throw Error(Exit::usage, "stdin holds no code: pipe in the redirect's `auth_code`, or its whole URL");
+}
+
 // The same code also comes by push, so a tick may be exchanging it, or have done so.
 std::string exchange_now(host::Connections& connections, const Registry& registry, const Code& code) {
   const LocalTime deadline = connections.system().now() + 2 * connections.config().http.timeout;
@@ -60,8 +73,8 @@ std::string authorization_link(host::Connections& connections, const config::App
   });
 }
 
-std::string authorize(host::Connections& connections, const config::App& app, const Secret& code) {
-  if (!is_usable(code)) throw Error(Exit::usage, "this is too long to be a code: pipe in the redirect's `auth_code`");
+std::string authorize(host::Connections& connections, const config::App& app, const Secret& input) {
+  const Secret code = code_in(input);
   if (app.account.secret.load().empty()) {
     throw Error(Exit::config, "this host names no secret for the app, so it is a reader: run this where the secret is");
   }

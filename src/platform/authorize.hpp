@@ -9,7 +9,7 @@ namespace wxtoken::platform {
 std::string authorization_link(host::Connections& connections, const config::App& app, const std::string& redirect_url);
 
 // Stores a code, exchanges it, and fetches the merchant's token. Returns the merchant's appid. If a failure is thrown
-// and the code is still good, a later tick exchanges it.
-std::string authorize(host::Connections& connections, const config::App& app, const Secret& code);
+// and the code is still good, a later tick exchanges it. `input` is the code, or the redirect's URL or query.
+std::string authorize(host::Connections& connections, const config::App& app, const Secret& input);
 
 }  // namespace wxtoken::platform

@@ -159,6 +159,24 @@ TEST_CASE("authorize exchanges a code from stdin once, although it also comes by
   CHECK(fleet.issuer.count(Call::merchant_token) == 1);
 }
 
+TEST_CASE("authorize finds the code in what the redirect brings") {
+  PlatformFleet fleet;
+  int serial = 0;
+  for (const auto& [before, after] : std::map<std::string, std::string>{
+           {"", ""},
+           {"auth_code=", ""},
+           {"https://example.com/done?pre_auth_code=1&auth_code=", "&expires_in=600#top"}}) {
+    for (const char* at_signs : {"@@@", "%40%40%40"}) {
+      const std::string merchant = "wx" + std::to_string(++serial);
+      fleet.wechat.authorize(merchant);
+      std::string code = fleet.wechat.latest_code();
+      code.replace(code.find("@@@"), 3, at_signs);
+      CHECK(fleet.cron.run({"authorize", "platform", "-"}, {.input = join({before, code, after}, "")}) ==
+            prints("platform/" + merchant));
+    }
+  }
+}
+
 TEST_CASE("authorize refuses bad input in one line that does not repeat it") {
   PlatformFleet fleet;
   const Host& cron = fleet.cron;
@@ -169,6 +187,9 @@ TEST_CASE("authorize refuses bad input in one line that does not repeat it") {
   CHECK(cron.run({"authorize", "platform/wxa", "-"}) == fails(64));
   CHECK(cron.run(from_stdin) == fails(64, {"stdin"}));
   CHECK(cron.run(from_stdin, {.input = "two words"}) == fails(64, {"stdin"}));
+  for (const char* no_code : {"https://example.com/done", "shop=1&expires_in=600", "auth_code=&expires_in=600"}) {
+    CHECK(cron.run(from_stdin, {.input = no_code}) == fails(64, {"no code"}));
+  }
   CHECK(fleet.web.run(from_stdin, {.input = "code"}) == fails(78, {"secret"}));
   const Result as_argument = cron.run({"authorize", "platform", "mycode"});
   CHECK(as_argument == fails(64, {"pipe"}));
@@ -186,6 +207,7 @@ TEST_CASE("status sums up healthy merchants in one row, and shows the others") {
     CHECK(status.out == containing("platform/*"));
     CHECK(status.out == containing("3 merchants"));
     CHECK(status.out != containing("wxb"));
+    CHECK(host->run({"status", "platform/*"}).out == containing("3 merchants"));
   }
   fleet.mark_dead("wxb");
   const Result status = fleet.web.run({"status"});
