@@ -6,6 +6,7 @@
 #include "issuer/http_issuer.hpp"
 #include "net/url.hpp"
 #include "platform/catalog.hpp"
+#include "platform/health.hpp"
 #include "rules/hold.hpp"
 #include "rules/life.hpp"
 #include "status/status.hpp"
@@ -63,6 +64,12 @@ class AppDoctor {
     check_last_fetch();
   }
 
+  [[nodiscard]] bool awaits_first_push() const {
+    if (!account_.merchants) return false;
+    const auto app = std::ranges::find(connections_.config().apps, credential_.app, &config::App::name);
+    return state_.seen.record.value.empty() && platform::awaits_first_push(connections_, *app);
+  }
+
   void check_record() {
     if (state_.error) return add(failed, state_.error->what());
     if (state_.lives_apart && credential_.rules.refetch == rules::Refetch::replaces) {
@@ -70,6 +77,7 @@ class AppDoctor {
           "another app or host sends this issuer another request, so this app keeps a token of its own; if both mean "
           "the same token, each fetch ends the other's: give them the same request");
     }
+    if (awaits_first_push()) return;  // which `check_platforms` reports
     // After a failed check, the state of the token is only its consequence.
     if (std::ranges::count(checks_, failed, &Check::result) == 0) {
       const status::Diagnosis diagnosis = status::assess(state_, /*is_copy=*/false);

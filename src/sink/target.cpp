@@ -47,11 +47,9 @@ Key key_of(const Target& target, const issuer::Account& account, const std::stri
   best_effort([&] { key.shown = replace_all(key.shown, account.secret.load().reveal(), "***"); });
   // The key would flip between the two at every tick, so neither gets it.
   if (const std::string rival = target.rival ? target.rival() : ""; !rival.empty()) {
-    throw Error(
-        Exit::config,
-        fmt::format(
-            "the key {} is listed twice, for different values, also by `{}`: keep one, or give each a `key` of its own",
-            key.shown, rival));
+    throw Error(Exit::config, fmt::format("the key {} is listed twice, for different values, also by `{}`: keep one, "
+                                          "or give each its own `key` or `prefix`",
+                                          key.shown, rival));
   }
   return key;
 }

@@ -43,9 +43,11 @@ bool is_abandoned(const std::string& pending_file) {
 
 }  // namespace
 
-Snapshot FileStore::read(const std::string& key) {
+Snapshot FileStore::read(const std::string& key) { return read_file(file_name(key), key); }
+
+Snapshot FileStore::read_file(const std::string& name, const std::string& key) const {
   const LocalTime asked = real_system().now();
-  const auto bytes = directory_.read(file_name(key));
+  const auto bytes = directory_.read(name);
   Snapshot snapshot{.now = wall_clock(), .asked = asked};
   auto file = bytes ? StateFile::decode(*bytes) : std::nullopt;
   if (bytes && (!file || file->key != key)) {
@@ -62,19 +64,20 @@ Snapshot FileStore::read(const std::string& key) {
 Snapshot FileStore::swap(const std::string& key, const std::optional<std::string>& expected, const std::string& value,
                          Millis keep, Durability durability) {
   const auto replaceable = [&](const Snapshot& now) { return now.value == expected || now.value == value; };
-  Snapshot snapshot = read(key);
+  const std::string name = file_name(key);
+  Snapshot snapshot = read_file(name, key);
   if (!replaceable(snapshot)) return snapshot;
 
   // The slow part comes before the lock.
   sweep_if_due();
   directory_.create();
-  PendingFile file(directory_.path_of(file_name(key)), S_IRUSR | S_IWUSR, Exit::unavailable);
+  PendingFile file(directory_.path_of(name), S_IRUSR | S_IWUSR, Exit::unavailable);
   directory_.share(file, /*with_group=*/contents_ != Contents::secrets);
   file.write(StateFile{key, wall_clock() + keep, value}.encode());
   if (contents_ != Contents::copies) file.sync();
   {
     const DirectoryLock lock = directory_.exclude_writers();
-    snapshot = read(key);
+    snapshot = read_file(name, key);
     if (!replaceable(snapshot)) return snapshot;
     file.commit();
   }

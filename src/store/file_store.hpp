@@ -31,6 +31,7 @@ class FileStore final : public Store {
  private:
   [[nodiscard]] std::string_view suffix() const;
   [[nodiscard]] std::string file_name(const std::string& key) const;
+  [[nodiscard]] Snapshot read_file(const std::string& name, const std::string& key) const;
   void sweep_if_due();
 
   StateDir directory_;

@@ -262,6 +262,11 @@ TEST_CASE("before the first push, each command names that as the cause") {
     for (const std::string& words : advice) CHECK(problem == containing(words));
   }
   CHECK(issuer.requests().empty());
+  for (const Host* host : {&cron, &web}) {
+    const std::string checks = host->run({"doctor"}).out;
+    CHECK(checks == containing("app platform: no push has brought"));
+    CHECK(checks != containing("no token is stored"));
+  }
 
   CHECK(cron.run({"refresh", "--now"}) == fails(69, {"verify ticket", "has now been asked", "10 minutes"}));
   issuer.fail(Call::api, wechat_error(61004));
