@@ -4,7 +4,7 @@
 
 #include "base/system.hpp"
 #include "platform/catalog.hpp"
-#include "token/survey.hpp"
+#include "token/credential_state.hpp"
 
 namespace wxtoken::cli {
 namespace {
@@ -22,7 +22,7 @@ store::LockKeys keys_for_name(const config::Config& config, const std::string& n
 store::LockKeys keys_for_app(host::Connections& connections, const token::CredentialPtr& token) {
   // Only the store can tell whether another app has claimed the usual keys.
   if (token->rules.request.empty()) return token->keys.renewal;
-  return token::survey_records(connections.shared(), {token}).front().keys().renewal;
+  return token::read_record_states(connections.shared(), {token}).front().keys().renewal;
 }
 
 // Locks never fall back. Without a config, nothing is assumed that would let two callers hold one lock at once.

@@ -88,11 +88,11 @@ class AppDoctor {
     }
   }
 
-  // `surveyed` is null if the store is down.
-  void check_output(const sink::Sink& sink, const token::OutputState* surveyed) {
-    if (surveyed == nullptr && sink.place() == sink::Place::shared_redis) return;
-    token::OutputState output = surveyed != nullptr ? *surveyed : token::OutputState{&sink};
-    if (surveyed == nullptr) output.error = error_from([&] { output.held = sink.read(connections_); });
+  // `preloaded` is null if the store is down.
+  void check_output(const sink::Sink& sink, const token::OutputState* preloaded) {
+    if (preloaded == nullptr && sink.place() == sink::Place::shared_redis) return;
+    token::OutputState output = preloaded != nullptr ? *preloaded : token::OutputState{&sink};
+    if (preloaded == nullptr) output.error = error_from([&] { output.held = sink.read(connections_); });
     if (output.error) return add(failed, output.error->what());
 
     const sink::Standing standing = standing_of(output, state_.seen, credential_.rules);
@@ -189,7 +189,7 @@ Checks check_apps(host::Connections& connections, bool store_works) {
   try {
     if (store_works) {
       store::Store& shared = connections.shared_without_retries();
-      states = survey(connections, shared, catalog);
+      states = read_states(connections, shared, catalog);
       add_renewals(shared, states);
     }
   } catch (const Error& error) {

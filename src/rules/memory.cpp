@@ -31,25 +31,25 @@ Record doubted_from(Record record, StoreTime now) {
   return record;
 }
 
-bool replaces_stored(const Knowledge& knowledge, const Record& stored, StoreTime now) {
-  const Record& known = knowledge.record.value();
+bool replaces_stored(const LocalView& local, const Record& stored, StoreTime now) {
+  const Record& known = local.record.value();
   if (known.value.empty() || last_written(known) > now + clock_tolerance) return false;
   // An attempt on an empty record will bring a new token, and may have killed the known one.
-  if (stored.value.empty()) return knowledge.may_restore && stored.certainty.attempt.empty();
-  return knowledge.may_be_newer && is_newer(known, stored);
+  if (stored.value.empty()) return local.may_restore && stored.certainty.attempt.empty();
+  return local.may_be_newer && is_newer(known, stored);
 }
 
 // With the token or the budget that the store has lost.
-std::optional<Record> with_known(const Record& stored, const Rules& rules, const Knowledge& knowledge, StoreTime now) {
-  if (!knowledge.record) return std::nullopt;
-  const Record& known = *knowledge.record;
-  if (replaces_stored(knowledge, stored, now)) {
+std::optional<Record> with_known(const Record& stored, const Rules& rules, const LocalView& local, StoreTime now) {
+  if (!local.record) return std::nullopt;
+  const Record& known = *local.record;
+  if (replaces_stored(local, stored, now)) {
     Record next = restored(known, rules, std::max(known.copied_at, known.asked_at), now);
     next.spending = greater(stored.spending, next, now);
     if (!stored.failures.empty()) next.failures = stored.failures;
     return next;
   }
-  if (known.lineage == stored.lineage || (!knowledge.may_restore && stored.value.empty())) return std::nullopt;
+  if (known.lineage == stored.lineage || (!local.may_restore && stored.value.empty())) return std::nullopt;
   Record next = stored;
   next.spending = greater(stored.spending, known, now);
   return next.spending == stored.spending ? std::nullopt : std::optional{std::move(next)};
@@ -57,7 +57,7 @@ std::optional<Record> with_known(const Record& stored, const Rules& rules, const
 
 }  // namespace
 
-std::optional<Record> reconciled(const Record& stored, const Rules& rules, const Knowledge& knowledge, StoreTime now) {
+std::optional<Record> reconciled(const Record& stored, const Rules& rules, const LocalView& local, StoreTime now) {
   std::optional<Record> next;
   const auto current = [&]() -> const Record& { return next ? *next : stored; };
   const auto edit = [&]() -> Record& { return next ? *next : next.emplace(stored); };
@@ -67,22 +67,22 @@ std::optional<Record> reconciled(const Record& stored, const Rules& rules, const
     next = doubted_from(shifted(stored, -step), now);
   }
   // The app that claimed the record has had its request changed, so the token is for the old one.
-  const bool claims = knowledge.may_restore && !rules.request.empty();
+  const bool claims = local.may_restore && !rules.request.empty();
   if (claims && !stored.request.empty() && stored.request != rules.request) {
     next = Record{.spending = current().spending, .lineage = stored.lineage};
   }
 
-  if (auto mended = with_known(current(), rules, knowledge, now)) next = std::move(mended);
+  if (auto mended = with_known(current(), rules, local, now)) next = std::move(mended);
   if (claims && current().request != rules.request) {
     edit().request = rules.request;
     edit().claimed_by = rules.claimant;
   }
 
   if (current().value.empty() || current().is_dead()) return next;
-  if (!knowledge.dead.empty() && current().value.fingerprint() == knowledge.dead) {
-    edit().dead = knowledge.dead;
+  if (!local.dead.empty() && current().value.fingerprint() == local.dead) {
+    edit().dead = local.dead;
     edit().dead_at = now;
-  } else if (knowledge.in_doubt && now < certain_until(current())) {
+  } else if (local.in_doubt && now < certain_until(current())) {
     next = doubted_from(current(), now);
   }
   return next;

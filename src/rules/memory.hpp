@@ -10,7 +10,7 @@ namespace wxtoken::rules {
 constexpr Millis clock_tolerance = 2s;
 
 // What one command knows apart from the store.
-struct Knowledge {
+struct LocalView {
   std::string dead;              // the fingerprint of a token that it found dead
   std::optional<Record> record;  // the last that it saw, on the store's clock; `copied_at` says when
   bool may_be_newer = false;     // than the store's: it comes from the host's copy
@@ -18,8 +18,8 @@ struct Knowledge {
   bool in_doubt = false;         // a request that the record does not show may have replaced the token
 };
 
-// The stored record with that knowledge added. Nothing if there is nothing to add.
-std::optional<Record> reconciled(const Record& stored, const Rules& rules, const Knowledge& knowledge, StoreTime now);
+// The stored record with what `local` knows added. Nothing if there is nothing to add.
+std::optional<Record> reconciled(const Record& stored, const Rules& rules, const LocalView& local, StoreTime now);
 
 // Whether `known` has a token that was issued after the last request that `stored` knows of.
 bool is_newer(const Record& known, const Record& stored);

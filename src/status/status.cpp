@@ -191,12 +191,12 @@ Status read_status(host::Connections& connections) {
     const LocalTime started = connections.sample().asked;
     status.store.latency = real_system().now() - started;
     store::Store& shared = connections.shared_without_retries();
-    states = token::survey_records(shared, catalog);
+    states = token::read_record_states(shared, catalog);
     add_renewals(shared, states);
   } catch (const Outage& outage) {
     status.store.outage = outage.what();
     status.health = Health::warning;
-    states = connections.copies() != nullptr ? survey_copies(connections, catalog) : token::unread(catalog);
+    states = connections.copies() != nullptr ? read_copy_states(connections, catalog) : token::unread(catalog);
   }
 
   std::map<const token::Credential*, Part> critical;
@@ -239,7 +239,7 @@ Listing<HistoryRow> read_history(host::Connections& connections) {
     const bool may_live_apart = !credential->rules.request.empty();
     keys.push_back(
         may_live_apart
-            ? token::survey_records(connections.shared_without_retries(), {credential}).front().keys().history
+            ? token::read_record_states(connections.shared_without_retries(), {credential}).front().keys().history
             : credential->keys.history);
   }
   auto readings = store::read_each<rules::History>(connections.shared_without_retries(), keys);

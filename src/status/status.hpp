@@ -3,7 +3,7 @@
 #include "host/connections.hpp"
 #include "status/listing.hpp"
 #include "status/undelivered.hpp"
-#include "token/survey.hpp"
+#include "token/credential_state.hpp"
 
 // What `status` shows. Nothing here fetches or writes.
 namespace wxtoken::status {

@@ -58,7 +58,7 @@ bool restore_from_copy(token::Connections& connections, CredentialState& state) 
   const token::LocalCopy copy(connections, credential);
   auto& [record, at] = state.seen;
   const Secret before = record.value;
-  record = reconciled(record, credential.rules, knowledge_of(credential, &copy, at), at.now).value_or(record);
+  record = reconciled(record, credential.rules, local_view_of(credential, &copy, at), at.now).value_or(record);
   return !record.value.empty() && record.value != before;
 }
 
@@ -80,7 +80,7 @@ Decision first_step(token::Connections& connections, const CredentialState& stat
 
 std::string dry_run(token::Connections& connections, const token::Catalog& catalog, const rules::Request& request) {
   store::Store& shared = connections.database(std::nullopt);
-  std::vector<CredentialState> states = survey(connections, shared, catalog);
+  std::vector<CredentialState> states = read_states(connections, shared, catalog);
   add_renewals(shared, states);
   std::string text;
   for (CredentialState& state : states) {

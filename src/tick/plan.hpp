@@ -1,12 +1,12 @@
 #pragma once
 
 #include "rules/decide.hpp"
-#include "token/survey.hpp"
+#include "token/credential_state.hpp"
 
 namespace wxtoken::tick {
 
-// The first step that `request` would take on a credential that has been surveyed. It reads the secret, since a backoff
-// may be tied to it, and nothing else.
+// The first step that `request` would take on a credential whose state has been read. It reads the secret, since a
+// backoff may be tied to it, and nothing else.
 rules::Decision first_step(token::Connections& connections, const token::CredentialState& state,
                            rules::Request request);
 

@@ -25,7 +25,7 @@ constexpr Millis last_start = 55s;
 // A credential that needs attention.
 struct Work {
   const Credential* credential;
-  token::Findings findings;
+  token::Preloaded preloaded;
   bool can_wait = false;  // it is only a merchant's routine probe, of which there may be thousands
   std::vector<Work*> children;
   Stay stay{*credential};
@@ -35,8 +35,8 @@ struct Work {
 
   // Credentials that have been failing may be slow too, so they come last. Otherwise the most urgent comes first.
   [[nodiscard]] std::tuple<bool, bool, StoreTime> rank() const {
-    if (findings.shared == nullptr) return {};
-    const rules::Record& record = findings.shared->seen.record;
+    if (preloaded.shared == nullptr) return {};
+    const rules::Record& record = preloaded.shared->seen.record;
     return {can_wait, !record.failures.empty(), can_wait ? record.certainty.probed_at : good_until(record)};
   }
 };
@@ -79,7 +79,7 @@ class Tick {
     }
     store::Breaker* breaker = connections_.breaker();
     try {
-      states_ = survey(connections_, connections_.database(std::nullopt), catalog);
+      states_ = read_states(connections_, connections_.database(std::nullopt), catalog);
       if (breaker != nullptr) breaker->note_success();
     } catch (const Outage& outage) {
       outage_ = outage.what();
@@ -90,7 +90,7 @@ class Tick {
       if (!outage_ && settle_if_idle(states_[i], copy)) continue;
       work_.push_back({catalog[i].get(), {.shared = outage_ ? nullptr : &states_[i], .outage = outage_}});
       work_.back().can_wait = !outage_ && is_routine_probe(states_[i]);
-      if (copy != nullptr) work_.back().findings.copy.emplace(std::move(*copy));
+      if (copy != nullptr) work_.back().preloaded.copy.emplace(std::move(*copy));
     }
   }
 
@@ -113,7 +113,7 @@ class Tick {
     // Only a visit keeps the refresh token on this disk and in the store up to date with each other.
     if (rules.consumes_input && state.credential->renewed_here) return false;
     if (!first_step(connections_, state, request_).is_idle() || !outputs_are_current(state)) return false;
-    if (reconciled(record, rules, knowledge_of(*state.credential, copy, at), at.now) ||
+    if (reconciled(record, rules, local_view_of(*state.credential, copy, at), at.now) ||
         std::ranges::count(record.output_failures, connections_.process().host, &rules::OutputFailure::host) > 0)
       return false;
     if (has_local_outputs(*state.credential) && next_look(record, rules, at.now)) return false;
@@ -127,7 +127,7 @@ class Tick {
       const bool in_time = connections.system().now() < started_ + last_start;
       // Children mostly fail because their parent does, and one line says that.
       work.renewal_was_reported = parent_failed;
-      const bool failed = in_time && !visit(connections, work, work.findings);
+      const bool failed = in_time && !visit(connections, work, work.preloaded);
       for (Work* child : work.children) schedule(*child, failed);
       const std::scoped_lock lock(mutex_);
       if (!in_time && !work.can_wait) ++skipped_;
@@ -137,14 +137,15 @@ class Tick {
     pool_.add(*work.credential, task, work.can_wait ? started_ : LocalTime{});
   }
 
-  // Without findings, it has come back for a token that was about to end. Returns whether the credential is sound.
-  bool visit(Connections& connections, Work& work, const std::optional<token::Findings>& findings) {
+  // With nothing preloaded, it has come back for a token that was about to end. Returns whether the credential is
+  // sound.
+  bool visit(Connections& connections, Work& work, const std::optional<token::Preloaded>& preloaded) {
     const Credential& credential = *work.credential;
     const LocalTime began = connections.system().now();
     token::Outcome outcome;
     try {
-      token::Source source(connections, credential, std::nullopt, findings.value_or(token::Findings{}));
-      outcome = source.run(findings ? request_ : rules::Request{rules::Purpose::tick});
+      token::Source source(connections, credential, std::nullopt, preloaded.value_or(token::Preloaded{}));
+      outcome = source.run(preloaded ? request_ : rules::Request{rules::Purpose::tick});
     } catch (const Outage& outage) {
       outcome.outage = outage.what();
     }

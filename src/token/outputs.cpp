@@ -50,15 +50,15 @@ class Publisher {
  public:
   Publisher(const Context& context, Trust trust) : context_(context), records_(context.records), trust_(trust) {}
 
-  // `surveyed` is null if the output has not been read.
-  void serve(const sink::Sink& sink, const OutputState* surveyed) {
+  // `preloaded` is null if the output has not been read.
+  void serve(const sink::Sink& sink, const OutputState* preloaded) {
     // Each of these would wait for Redis too.
     const int outages_to_skip_it = sink.place() == Place::shared_redis ? 1 : 2;
     if (outages_ >= outages_to_skip_it || (trust_ == Trust::copy && sink.place() == Place::shared_redis)) return;
     if (context_.log.verbose()) context_.log.step("publish", {{"key", sink.name()}});
     try {
-      const bool was_read = surveyed != nullptr && !surveyed->error;
-      OutputState output{&sink, was_read ? surveyed->held : sink.read(context_.connections)};
+      const bool was_read = preloaded != nullptr && !preloaded->error;
+      OutputState output{&sink, was_read ? preloaded->held : sink.read(context_.connections)};
       if (!bring_up_to_date(output, was_read && !records_.is_adopted()) || trust_ == Trust::copy) return;
       records_.note(
           {.what = "overwritten", .reason = "publish", .message = "another program's token was in " + sink.name()});
@@ -160,11 +160,11 @@ Error summary_of(const std::vector<Error>& errors) {
                       errors.size() - 1)};
 }
 
-Published publish(const Context& context, const std::vector<OutputState>& surveyed, Trust trust) {
+Published publish(const Context& context, const std::vector<OutputState>& preloaded, Trust trust) {
   Publisher publisher(context, trust);
   const auto& outputs = context.credential.outputs;
   for (std::size_t i = 0; i < outputs.size(); ++i)
-    publisher.serve(*outputs[i], i < surveyed.size() ? &surveyed[i] : nullptr);
+    publisher.serve(*outputs[i], i < preloaded.size() ? &preloaded[i] : nullptr);
   return std::move(publisher).result();
 }
 

@@ -53,9 +53,9 @@ enum class Trust {
   works,
 };
 
-// Brings each output up to date. One's failure stops no other. `surveyed` may hold reads of them that came before the
+// Brings each output up to date. One's failure stops no other. `preloaded` may hold reads of them that came before the
 // last read of the record.
-Published publish(const Context& context, const std::vector<OutputState>& surveyed, Trust trust);
+Published publish(const Context& context, const std::vector<OutputState>& preloaded, Trust trust);
 
 // All that can be done for the outputs when no record can be read. A failure is noted for `status`.
 void remove_ended_files(Connections& connections, const Credential& credential);

@@ -1,6 +1,6 @@
 #include "token/record_store.hpp"
 
-#include "token/survey.hpp"
+#include "token/credential_state.hpp"
 
 namespace wxtoken::token {
 
@@ -14,13 +14,13 @@ bool was_set_back(StoreTime before, StoreTime after) { return after + rules::clo
 
 }  // namespace
 
-rules::Knowledge knowledge_of(const Credential& credential, const LocalCopy* copy, const store::Snapshot& shared) {
-  rules::Knowledge knowledge{.may_restore = credential.renewed_here};
-  if (copy == nullptr) return knowledge;
-  knowledge.record = copy->on_clock_of(shared);
-  knowledge.dead = knowledge.record->dead;
-  knowledge.may_be_newer = true;
-  return knowledge;
+rules::LocalView local_view_of(const Credential& credential, const LocalCopy* copy, const store::Snapshot& shared) {
+  rules::LocalView local{.may_restore = credential.renewed_here};
+  if (copy == nullptr) return local;
+  local.record = copy->on_clock_of(shared);
+  local.dead = local.record->dead;
+  local.may_be_newer = true;
+  return local;
 }
 
 RecordStore::RecordStore(Connections& connections, const Credential& credential, store::Store& shared,
@@ -32,16 +32,16 @@ RecordStore::RecordStore(Connections& connections, const Credential& credential,
       keys_(credential.keys),
       may_move_(!credential.rules.request.empty()),
       copy_(copy),
-      knowledge_{.may_restore = credential.renewed_here} {}
+      local_{.may_restore = credential.renewed_here} {}
 
 RecordStore::RecordStore(Connections& connections, const Credential& credential, const LocalCopy& copy,
-                         rules::Knowledge knowledge)
+                         rules::LocalView local)
     : process_(connections.process()),
       system_(connections.system()),
       credential_(credential),
       store_(*connections.copies()),
       keys_(copy.keys()),
-      knowledge_(std::move(knowledge)) {}
+      local_(std::move(local)) {}
 
 const Seen& RecordStore::read() {
   seen_ = key_.read();
@@ -56,12 +56,12 @@ std::optional<store::Snapshot> RecordStore::read_with(const std::string& other_k
   return std::move(snapshots[0]);
 }
 
-void RecordStore::adopt(const CredentialState& surveyed) {
-  const Millis age = system_.now() - surveyed.read_at;
-  seen_ = surveyed.seen;
+void RecordStore::adopt(const CredentialState& preloaded) {
+  const Millis age = system_.now() - preloaded.read_at;
+  seen_ = preloaded.seen;
   seen_.snapshot.now += age;
   seen_.snapshot.asked += age;
-  if (surveyed.lives_apart) use_own_keys();
+  if (preloaded.lives_apart) use_own_keys();
   reconcile();
   adopted_ = true;
 }
@@ -71,7 +71,7 @@ bool RecordStore::peek() {
   Seen seen;
   if (!snapshot || !best_effort([&] { seen = key_.decode(std::move(*snapshot)); })) return false;
   if (may_move_ && seen.record.request != credential_.rules.request) return false;
-  if (reconciled(seen.record, credential_.rules, knowledge_of(credential_, copy_, seen.snapshot), seen.now()))
+  if (reconciled(seen.record, credential_.rules, local_view_of(credential_, copy_, seen.snapshot), seen.now()))
     return false;
   seen_ = std::move(seen);
   seen_at_ = system_.now();
@@ -97,11 +97,11 @@ bool RecordStore::write(Record next, store::Durability durability) {
 }
 
 void RecordStore::reconcile() {
-  if (copy_ != nullptr) knowledge_ = knowledge_of(credential_, std::exchange(copy_, nullptr), seen_.snapshot);
+  if (copy_ != nullptr) local_ = local_view_of(credential_, std::exchange(copy_, nullptr), seen_.snapshot);
   refusal_.reset();
   for (int conflicts = 0; !refusal_; ++conflicts) {
     move_if_claimed();
-    const std::optional<Record> mended = reconciled(seen_.record, credential_.rules, knowledge_, seen_.now());
+    const std::optional<Record> mended = reconciled(seen_.record, credential_.rules, local_, seen_.now());
     if (!mended) break;
     try {
       if (conflicts == max_conflicts) throw store::too_contended(store_, key_.name());
@@ -119,7 +119,7 @@ void RecordStore::move_if_claimed() {
   const rules::Rules& rules = credential_.rules;
   if (!may_move_ || seen_.record.request == rules.request) return;
   Seen own = store::RecordKey<Record>(store_, keys_.record + credential_.own_suffix()).read();
-  const bool has_own = own.snapshot.value || (knowledge_.record && knowledge_.record->is_apart);
+  const bool has_own = own.snapshot.value || (local_.record && local_.record->is_apart);
   if (!lives_apart(seen_.record, rules, has_own, credential_.renewed_here)) return;
   use_own_keys();
   seen_ = std::move(own);
@@ -137,25 +137,25 @@ void RecordStore::remember() {
   seen_at_ = system_.now();
   adopted_ = false;
   if (refusal_ || !seen_.snapshot.value) return;
-  if (seen_.record.value.empty() && knowledge_.record && !knowledge_.record->value.empty()) {
-    knowledge_.record->spending = seen_.record.spending;
-    knowledge_.record->lineage = seen_.record.lineage;
-    knowledge_.may_restore = knowledge_.may_restore && seen_.record.certainty.attempt.empty();
+  if (seen_.record.value.empty() && local_.record && !local_.record->value.empty()) {
+    local_.record->spending = seen_.record.spending;
+    local_.record->lineage = seen_.record.lineage;
+    local_.may_restore = local_.may_restore && seen_.record.certainty.attempt.empty();
     return;
   }
-  knowledge_.record = seen_.record;
-  knowledge_.record->copied_at = seen_.now();
-  knowledge_.may_be_newer = knowledge_.in_doubt = false;  // from here on, the issuer's word counts
+  local_.record = seen_.record;
+  local_.record->copied_at = seen_.now();
+  local_.may_be_newer = local_.in_doubt = false;  // from here on, the issuer's word counts
 }
 
 void RecordStore::expect(Record record, StoreTime checked_at) {
-  if (record.value.empty() && knowledge_.record && !knowledge_.record->value.empty()) {
-    knowledge_.record->spending = record.spending;
+  if (record.value.empty() && local_.record && !local_.record->value.empty()) {
+    local_.record->spending = record.spending;
     return;
   }
   record.copied_at = checked_at;
-  knowledge_.record = std::move(record);
-  knowledge_.may_restore = credential_.renewed_here;
+  local_.record = std::move(record);
+  local_.may_restore = credential_.renewed_here;
 }
 
 void RecordStore::keep_unsaved(Seen seen) {

@@ -12,7 +12,7 @@ namespace wxtoken::token {
 struct CredentialState;
 
 // What this host's copy adds to the record in `shared`.
-rules::Knowledge knowledge_of(const Credential& credential, const LocalCopy* copy, const store::Snapshot& shared);
+rules::LocalView local_view_of(const Credential& credential, const LocalCopy* copy, const store::Snapshot& shared);
 
 // One command's access to one credential's record and history in one store.
 class RecordStore {
@@ -20,15 +20,14 @@ class RecordStore {
   // On the shared store. `copy` may be null.
   RecordStore(Connections& connections, const Credential& credential, store::Store& shared, const LocalCopy* copy);
   // On the host's copy.
-  RecordStore(Connections& connections, const Credential& credential, const LocalCopy& copy,
-              rules::Knowledge knowledge);
+  RecordStore(Connections& connections, const Credential& credential, const LocalCopy& copy, rules::LocalView local);
 
   // Each read also mends the record with what this host knows. Where that is refused, the result still reflects it.
   const Seen& read();
   // Also reads `other_key`, first and in the same round trip.
   std::optional<store::Snapshot> read_with(const std::string& other_key);
-  // Starts from what a survey has read. Each write checks that it still holds.
-  void adopt(const CredentialState& surveyed);
+  // Starts from what `read_states` has read. Each write checks that it still holds.
+  void adopt(const CredentialState& preloaded);
   // Reads a replica, if there is one and it does not contradict what this host knows.
   bool peek();
 
@@ -38,7 +37,7 @@ class RecordStore {
   [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
   [[nodiscard]] bool was_read() const { return seen_.now() != StoreTime{}; }
   [[nodiscard]] bool is_adopted() const { return adopted_; }
-  // Set if `seen` holds knowledge which the store did not take.
+  // Set if `seen` holds news which the store did not take.
   [[nodiscard]] const std::optional<Error>& refusal() const { return refusal_; }
 
   bool swap(rules::Record next, store::Durability durability);
@@ -58,7 +57,7 @@ class RecordStore {
   void expect(rules::Record record, StoreTime checked_at);
   // For a token that was fetched but could not be stored.
   void keep_unsaved(Seen seen);
-  void remember_dead(const Secret& token) { knowledge_.dead = token.fingerprint(); }
+  void remember_dead(const Secret& token) { local_.dead = token.fingerprint(); }
   // The best that this command knows, for the local copy. A record that the store lacks has no snapshot value.
   [[nodiscard]] Seen best_known() const;
 
@@ -88,8 +87,8 @@ class RecordStore {
   store::RecordKey<rules::Record> key_{store_, keys_.record};
   bool may_move_ = false;  // to keys of its own, if another app has claimed these
   bool is_apart_ = false;
-  const LocalCopy* copy_ = nullptr;  // until its knowledge has been taken
-  rules::Knowledge knowledge_;
+  const LocalCopy* copy_ = nullptr;  // until it has been taken into `local_`
+  rules::LocalView local_;
   Seen seen_;
   LocalTime seen_at_;
   bool adopted_ = false;

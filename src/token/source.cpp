@@ -22,14 +22,14 @@ bool calls_for_publishing(const Request& request, const Outcome& outcome) {
 }  // namespace
 
 Source::Source(Connections& connections, const Credential& credential, std::optional<LocalTime> deadline,
-               Findings findings)
+               Preloaded preloaded)
     : connections_(connections),
       credential_(credential),
-      findings_(std::move(findings)),
+      preloaded_(std::move(preloaded)),
       deadline_(deadline.value_or(connections.system().now() + credential.rules.time_limit())),
       log_(connections.process().log.about(credential.name)),
       issuer_(connections.issuer_of(credential)) {
-  copy_ = std::move(findings_.copy);
+  copy_ = std::move(preloaded_.copy);
   if (!copy_ && connections.copies() != nullptr) copy_.emplace(connections, credential);
 }
 
@@ -60,9 +60,9 @@ Token Source::get(const Wanted& wanted) {
 Outcome Source::run(const Request& request) {
   if (request.purpose == Purpose::force) return on_shared(request);
   // A Cluster may have lost only one shard, so after a tick has met an outage each credential tries its own keys.
-  const bool may_be_partial = findings_.outage && connections_.process().sharded;
-  store::Breaker* breaker = may_be_partial || findings_.shared != nullptr ? nullptr : connections_.breaker();
-  std::optional<std::string> outage = may_be_partial ? std::nullopt : findings_.outage;
+  const bool may_be_partial = preloaded_.outage && connections_.process().sharded;
+  store::Breaker* breaker = may_be_partial || preloaded_.shared != nullptr ? nullptr : connections_.breaker();
+  std::optional<std::string> outage = may_be_partial ? std::nullopt : preloaded_.outage;
   if (!outage && breaker != nullptr) outage = breaker->blocks();
   if (!outage) {
     try {
@@ -96,7 +96,7 @@ Token Source::token_in(const Seen& seen, bool from_copy) const {
 
 Outcome Source::on_shared(const Request& request) {
   // Work on the copy must be left time for a fetch and a probe.
-  const bool can_do_without = findings_.outage || (copy_ && suffices(copy_->seen(), request));
+  const bool can_do_without = preloaded_.outage || (copy_ && suffices(copy_->seen(), request));
   const auto store = connections_.open_shared(
       can_do_without ? store::no_retries : deadline_ - 2 * credential_.rules.request_timeout - time_to_wind_up);
   RecordStore records(connections_, credential_, *store, copy_ ? &*copy_ : nullptr);
@@ -123,11 +123,11 @@ Outcome Source::on_shared(const Request& request) {
   return outcome;
 }
 
-Outcome Source::on_copy(const Request& request, Permission most, rules::Knowledge knowledge) {
-  RecordStore records(connections_, credential_, copy_.value(), std::move(knowledge));
+Outcome Source::on_copy(const Request& request, Permission most, rules::LocalView local) {
+  RecordStore records(connections_, credential_, copy_.value(), std::move(local));
   Outcome outcome{.from_copy = true};
   Request progress = request;
-  findings_.shared = nullptr;
+  preloaded_.shared = nullptr;
   const Context context{connections_, credential_, *issuer_, records, log_, deadline_};
   work(context, progress, most, outcome);
   if (calls_for_publishing(progress, outcome)) update_outputs_from_copy(context, progress, outcome);
@@ -140,9 +140,9 @@ void Source::work(const Context& context, Request& request, Permission most, Out
     if (request.purpose == Purpose::get && records.peek() && suffices(records.seen(), request)) {
       return log_.step("read", {{"from", "replica"}});
     }
-    if (const CredentialState* surveyed = findings_.shared; surveyed != nullptr && !surveyed->error) {
-      records.adopt(*surveyed);
-      request.suspect = is_suspect(*surveyed);
+    if (const CredentialState* preloaded = preloaded_.shared; preloaded != nullptr && !preloaded->error) {
+      records.adopt(*preloaded);
+      request.suspect = is_suspect(*preloaded);
     } else {
       records.read();
       log_.step("read");
@@ -170,7 +170,7 @@ void Source::update_outputs(const Context& context, const Request& request, Outc
   const bool known_to_work =
       !credential_.rules.has_probe || probed_alive || std::max(record.issued_at, record.alive_at) >= request.since;
   const std::vector<OutputState> unread;
-  outcome.published = publish(context, findings_.shared != nullptr ? findings_.shared->outputs : unread,
+  outcome.published = publish(context, preloaded_.shared != nullptr ? preloaded_.shared->outputs : unread,
                               known_to_work ? Trust::works : Trust::doubt);
   outcome.outage = outcome.published.outage;
   if (request.purpose == Purpose::get || outcome.outage) return;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "rules/decide.hpp"
+#include "token/credential_state.hpp"
 #include "token/local_copy.hpp"
-#include "token/survey.hpp"
 
 namespace wxtoken::token {
 
@@ -33,8 +33,8 @@ struct Outcome {
   std::optional<LocalTime> come_back;  // for a tick: the token would lapse before the next one
 };
 
-// What a tick has found out before it turns to one credential.
-struct Findings {
+// What a tick has read before it turns to one credential.
+struct Preloaded {
   std::optional<LocalCopy> copy;
   const CredentialState* shared = nullptr;  // read after the copy
   std::optional<std::string> outage;
@@ -45,7 +45,7 @@ struct Findings {
 class Source {
  public:
   Source(Connections& connections, const Credential& credential, std::optional<LocalTime> deadline = std::nullopt,
-         Findings findings = {});
+         Preloaded preloaded = {});
 
   // Throws only an Outage for which this host has no copy.
   Outcome run(const rules::Request& request);
@@ -56,7 +56,7 @@ class Source {
  private:
   [[nodiscard]] Token token_in(const Seen& seen, bool from_copy) const;
   Outcome on_shared(const rules::Request& request);
-  Outcome on_copy(const rules::Request& request, rules::Permission most, rules::Knowledge knowledge);
+  Outcome on_copy(const rules::Request& request, rules::Permission most, rules::LocalView local);
   void work(const Context& context, rules::Request& request, rules::Permission most, Outcome& outcome);
   void update_outputs(const Context& context, const rules::Request& request, Outcome& outcome);
   void update_outputs_from_copy(const Context& context, const rules::Request& request, Outcome& outcome);
@@ -64,7 +64,7 @@ class Source {
 
   Connections& connections_;
   const Credential& credential_;
-  Findings findings_;
+  Preloaded preloaded_;
   LocalTime deadline_;
   Log log_;
   std::unique_ptr<issuer::Issuer> issuer_;

@@ -1,4 +1,4 @@
-#include "token/survey.hpp"
+#include "token/credential_state.hpp"
 
 #include <atomic>
 #include <map>
@@ -97,19 +97,19 @@ std::vector<CredentialState> unread(const Catalog& catalog) {
   return states;
 }
 
-std::vector<CredentialState> survey_copies(Connections& connections, const Catalog& catalog) {
+std::vector<CredentialState> read_copy_states(Connections& connections, const Catalog& catalog) {
   std::vector<CredentialState> states = unread(catalog);
   for (CredentialState& state : states) state.seen = LocalCopy(connections, *state.credential).seen();
   return states;
 }
 
-std::vector<CredentialState> survey_records(store::Store& store, const Catalog& catalog) {
+std::vector<CredentialState> read_record_states(store::Store& store, const Catalog& catalog) {
   std::vector<CredentialState> states = unread(catalog);
   read_records(store, states, {});
   return states;
 }
 
-std::vector<CredentialState> survey(Connections& connections, store::Store& shared, const Catalog& catalog) {
+std::vector<CredentialState> read_states(Connections& connections, store::Store& shared, const Catalog& catalog) {
   std::vector<CredentialState> states = unread(catalog);
   Batch own;
   Batches others;

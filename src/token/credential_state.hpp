@@ -11,7 +11,7 @@ struct CredentialState {
   CredentialPtr credential;
   Seen seen;
   std::optional<Error> error;        // why its record or its renewal lock cannot be read
-  std::vector<OutputState> outputs;  // only from `survey`
+  std::vector<OutputState> outputs;  // only from `read_states`
   store::Seen<lock::Lease> renewal;  // only after `add_renewals`
   LocalTime read_at;
   bool lives_apart = false;  // another app, with another request, has claimed its usual keys
@@ -30,13 +30,13 @@ bool is_suspect(const CredentialState& state);
 std::vector<CredentialState> unread(const Catalog& catalog);
 
 // This host's copies. It must keep them.
-std::vector<CredentialState> survey_copies(Connections& connections, const Catalog& catalog);
+std::vector<CredentialState> read_copy_states(Connections& connections, const Catalog& catalog);
 
 // The records in the shared store.
-std::vector<CredentialState> survey_records(store::Store& store, const Catalog& catalog);
+std::vector<CredentialState> read_record_states(store::Store& store, const Catalog& catalog);
 
 // The outputs, and after them the records in the shared store.
-std::vector<CredentialState> survey(Connections& connections, store::Store& shared, const Catalog& catalog);
+std::vector<CredentialState> read_states(Connections& connections, store::Store& shared, const Catalog& catalog);
 
 void add_renewals(store::Store& store, std::vector<CredentialState>& states);
 
