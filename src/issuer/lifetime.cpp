@@ -57,8 +57,8 @@ Seconds rest_of(Seconds time, std::chrono::seconds unit) {
   return std::chrono::floor<Millis>(std::min<Seconds>(time, 1000 * max_duration)) % unit;
 }
 
-// As 3600000 is. Few lifetimes of over a day have such a number of seconds.
-bool is_whole_minutes_in_milliseconds(Seconds left) { return left > 24h && rest_of(left, 60'000s) == 0s; }
+// As 60000 and 3600000 are. Few lifetimes have such a number of seconds.
+bool is_whole_minutes_in_milliseconds(Seconds left) { return left >= 60'000s && rest_of(left, 60'000s) == 0s; }
 
 // A long lifetime is a whole number of days, or just under, unless the issuer counts down the token that it repeats.
 bool may_be_milliseconds(Seconds left, const Grant& grant) {

@@ -33,7 +33,7 @@ TEST_CASE("a lifetime may be a number, text, or a point in time") {
 
 TEST_CASE("`lifetime` counts where the reply settles nothing, and is asked for there") {
   for (const char* json : {"null", "0", "-1", "315360000", "2147483647", "1e300", "true", R"("never")",
-                           R"("2027-01-15 17:00:00")", "3600000", "7199876", "599999"}) {
+                           R"("2027-01-15 17:00:00")", "60000", "3600000", "7199876", "599999"}) {
     CHECK_MESSAGE(contains(lifetime_of(json), "`lifetime`"), json);
     CHECK_MESSAGE(lifetime_of(json, {.lifetime = 5min}) == "5m", json);
   }
