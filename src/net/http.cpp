@@ -136,6 +136,7 @@ class Http::Client {
       case CURLE_PEER_FAILED_VERIFICATION:
         return "its certificate is not trusted for this name: set http.ca_file if a private CA signed it";
       case CURLE_SSL_CACERT_BADFILE:
+        if (options_.ca_file.empty()) return fmt::format("{}, or set http.ca_file", no_system_certificates);
         return "the CA certificates cannot be loaded: check http.ca_file";
       case CURLE_WRITE_ERROR:
         return fmt::format("the reply is larger than the limit of {} KiB", request.max_reply_bytes / 1024);

@@ -84,8 +84,10 @@ Context make_context(const TlsOptions& options) {
   // An encrypted key must fail, not prompt.
   api.SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return -1; });
 
-  require_file(set_trust(context.get(), options.ca_file, TrustRules::openssl), "ca_file", options.ca_file,
-               "certificates");
+  const bool has_trust = set_trust(context.get(), options.ca_file, TrustRules::openssl);
+  if (!has_trust && options.ca_file.empty())
+    throw Error(Exit::config, fmt::format("{}, or set ca_file", no_system_certificates));
+  require_file(has_trust, "ca_file", options.ca_file, "certificates");
   if (!options.cert_file.empty()) {
     const std::string& cert = options.cert_file;
     const std::string& key = options.key_file.empty() ? cert : options.key_file;

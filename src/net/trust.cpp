@@ -1,7 +1,7 @@
 #include "net/trust.hpp"
 
 #include <openssl/err.h>
-#include <openssl/pem.h>
+#include <openssl/evp.h>
 #include <openssl/ssl.h>
 #include <unistd.h>
 
@@ -10,9 +10,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <vector>
 
+#include "base/file.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "net/library.hpp"
@@ -30,17 +32,15 @@ constexpr std::array bundles{
     "/etc/ssl/cert.pem",                                  // Alpine without its ca-certificates package
 };
 constexpr std::array directories{"/etc/ssl/certs", "/etc/pki/tls/certs"};
+constexpr std::size_t max_bundle_bytes = std::size_t{16} * 1024 * 1024;
 
 struct OpenSsl {
   Library library{"libssl.so.3", "OpenSSL 3 (libssl3)"};
-  WXTOKEN_IMPORT(BIO_free_all);
-  WXTOKEN_IMPORT(BIO_new_file);
-  WXTOKEN_IMPORT(CRYPTO_free);
   WXTOKEN_IMPORT(ERR_clear_error);
+  WXTOKEN_IMPORT(EVP_DecodeBlock);
   WXTOKEN_IMPORT(OPENSSL_init_ssl);
   WXTOKEN_IMPORT(OPENSSL_sk_num);
   WXTOKEN_IMPORT(OPENSSL_sk_value);
-  WXTOKEN_IMPORT(PEM_bytes_read_bio);
   WXTOKEN_IMPORT(SSL_CTX_ctrl);
   WXTOKEN_IMPORT(SSL_CTX_set_cert_verify_callback);
   WXTOKEN_IMPORT(X509_NAME_get0_der);
@@ -62,7 +62,7 @@ struct OpenSsl {
   WXTOKEN_IMPORT(X509_free);
   WXTOKEN_IMPORT(X509_get_issuer_name);
   WXTOKEN_IMPORT(X509_verify_cert);
-  WXTOKEN_IMPORT(d2i_X509);
+  WXTOKEN_IMPORT(d2i_X509_AUX);
 
   OpenSsl() {
     // Filling the tables of old cipher names and of error texts, and freeing them at the end, is a tenth of a `get`.
@@ -105,8 +105,22 @@ std::vector<std::string_view> issuers_in(X509_STORE_CTX* check) {
   return names;
 }
 
-// Parsing a system's bundle takes several times as long as a handshake. So a chain is checked against the hashed
-// directory first, then also against those certificates of the bundle that it names, and last against all of them.
+// The bytes of one block of a PEM file, given the lines between its first and its last.
+std::string decoded(std::string_view lines) {
+  std::string base64;
+  for (const std::string_view line : split(lines, '\n')) base64 += trim(line);
+  std::string bytes(base64.size(), '\0');
+  const int size =
+      openssl().EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                reinterpret_cast<const unsigned char*>(base64.data()), static_cast<int>(base64.size()));
+  const auto padding = static_cast<int>(base64.size() - (base64.find_last_not_of('=') + 1));
+  bytes.resize(static_cast<std::size_t>(std::max(size - padding, 0)));
+  return bytes;
+}
+
+// Parsing a system's bundle takes several times as long as a handshake. So only the certificates in it that have a name
+// from the server's chain are parsed, and all of them if that was not enough. As in OpenSSL's own search, the bundle
+// comes before the hashed directory, so it can also distrust a CA.
 class TrustStore {
  public:
   explicit TrustStore(TrustRules rules) : rules_(rules) {
@@ -116,10 +130,12 @@ class TrustStore {
 
   bool load_file(const std::string& path) { return api_.X509_STORE_load_file(store_.get(), path.c_str()) == 1; }
 
-  void use_system_certificates() {
+  // False if this host has none.
+  bool use_system_certificates() {
     bundle_ = system_path(bundles, "SSL_CERT_FILE", rules_);
     const std::string directory = system_path(directories, "SSL_CERT_DIR", rules_);
     if (!directory.empty()) api_.X509_STORE_load_path(store_.get(), directory.c_str());
+    return !bundle_.empty() || !directory.empty();
   }
 
   void apply_to(SSL_CTX* context) {
@@ -132,14 +148,10 @@ class TrustStore {
 
  private:
   bool verify(X509_STORE_CTX* check) noexcept {
-    if (api_.X509_verify_cert(check) == 1) return true;
-    if (bundle_.empty()) return false;
-    // One thread reads the bundle, and those that waited for it find that enough.
-    const std::scoped_lock lock(mutex_);
-    if (bundle_was_read_ && verify_again(check)) return true;
-    bundle_was_read_ = true;
+    if (bundle_.empty()) return api_.X509_verify_cert(check) == 1;
     load_from_bundle(issuers_in(check));
-    if (verify_again(check)) return true;
+    if (api_.X509_verify_cert(check) == 1) return true;
+    const std::scoped_lock lock(mutex_);
     if (!bundle_is_loaded_) bundle_is_loaded_ = load_file(bundle_);
     return verify_again(check);
   }
@@ -160,28 +172,35 @@ class TrustStore {
     return trusted;
   }
 
-  void load_from_bundle(const std::vector<std::string_view>& names) {
-    const Owned<BIO> file{api_.BIO_new_file(bundle_.c_str(), "re"), api_.BIO_free_all};
-    unsigned char* bytes = nullptr;
-    long size = 0;
-    while (file &&
-           api_.PEM_bytes_read_bio(&bytes, &size, nullptr, PEM_STRING_X509, file.get(), nullptr, nullptr) == 1) {
-      const std::string_view encoded = as_text(bytes, static_cast<std::size_t>(size));
-      if (std::ranges::any_of(names, [&](std::string_view name) { return contains(encoded, name); })) {
-        const unsigned char* cursor = bytes;
-        const Owned<X509> certificate{api_.d2i_X509(nullptr, &cursor, size), api_.X509_free};
-        if (certificate) api_.X509_STORE_add_cert(store_.get(), certificate.get());
-      }
-      api_.CRYPTO_free(bytes, "", 0);
+  void load_from_bundle(std::vector<std::string_view> names) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(names, [&](std::string_view name) { return !names_loaded_.emplace(name).second; });
+    if (names.empty()) return;
+    std::string text;
+    best_effort([&] { text = read_file(bundle_, max_bundle_bytes, Exit::config); });
+    for (auto at = text.find("-----BEGIN "); at != std::string::npos; at = text.find("-----BEGIN ", at + 1)) {
+      const auto begin = text.find('\n', at);
+      const auto end = text.find("-----END ", begin);
+      if (end == std::string::npos) break;
+      if (!contains(std::string_view(text).substr(at, begin - at), "CERTIFICATE")) continue;
+      const std::string bytes = decoded(std::string_view(text).substr(begin, end - begin));
+      if (std::ranges::any_of(names, [&](std::string_view name) { return contains(bytes, name); })) add(bytes);
     }
+  }
+
+  void add(const std::string& bytes) {
+    const auto* cursor = reinterpret_cast<const unsigned char*>(bytes.data());
+    const Owned<X509> certificate{api_.d2i_X509_AUX(nullptr, &cursor, std::ssize(bytes)), api_.X509_free};
+    if (certificate) api_.X509_STORE_add_cert(store_.get(), certificate.get());
+    api_.ERR_clear_error();
   }
 
   const OpenSsl& api_ = openssl();
   TrustRules rules_;
   Owned<X509_STORE> store_{api_.X509_STORE_new(), api_.X509_STORE_free};
   std::string bundle_;  // empty for a `ca_file`
-  std::mutex mutex_;    // for the two flags
-  bool bundle_was_read_ = false;
+  std::mutex mutex_;    // for all below
+  std::set<std::string> names_loaded_;
   bool bundle_is_loaded_ = false;
 };
 
@@ -194,9 +213,7 @@ bool set_trust(SSL_CTX* context, const std::string& ca_file, TrustRules rules) {
   static std::map<std::pair<std::string, TrustRules>, TrustStore> stores;
   const std::scoped_lock lock(mutex);
   const auto [entry, is_new] = stores.try_emplace({ca_file, rules}, rules);
-  if (is_new && ca_file.empty()) {
-    entry->second.use_system_certificates();
-  } else if (is_new && !entry->second.load_file(ca_file)) {
+  if (is_new && !(ca_file.empty() ? entry->second.use_system_certificates() : entry->second.load_file(ca_file))) {
     stores.erase(entry);
     return false;
   }

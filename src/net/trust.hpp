@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 struct ssl_ctx_st;  // NOLINT(readability-identifier-naming): OpenSSL's SSL_CTX
 
@@ -11,13 +12,16 @@ namespace wxtoken::net {
 // libcrypto's error texts. Must come before any other use of OpenSSL, also by libcurl.
 void start_openssl();
 
+constexpr std::string_view no_system_certificates = "this host has no CA certificates: install ca-certificates";
+
 enum class TrustRules {
   openssl,  // as in redis-cli: $SSL_CERT_FILE and $SSL_CERT_DIR apply, and a chain must end in a root
   libcurl,  // the environment is ignored, and a chain may end in any trusted certificate
 };
 
 // Has the connections of `context` trust the certificates in `ca_file`, or the system's if that is empty. They are read
-// once for the whole process. False if `ca_file` cannot be loaded, and then OpenSSL's error queue says why.
+// once for the whole process. False if the system has none, or if `ca_file` cannot be loaded; then OpenSSL's error
+// queue says why.
 [[nodiscard]] bool set_trust(ssl_ctx_st* context, const std::string& ca_file, TrustRules rules);
 
 }  // namespace wxtoken::net

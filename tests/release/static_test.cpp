@@ -56,6 +56,12 @@ TEST_CASE_FIXTURE(EmptyRoot, "it sends no secret to an issuer that the system do
   CHECK(issuer.fake.requests().empty());
 }
 
+TEST_CASE_FIXTURE(EmptyRoot, "it says so if the system has no CA certificates") {
+  root.write("/etc/hosts", NamedIssuer::hosts_entry);
+
+  CHECK(wxtoken({"get"}) == fails(69, {"no CA certificates"}));
+}
+
 TEST_CASE_FIXTURE(EmptyRoot, "it finds a host in /etc/hosts or DNS, whatever modules nsswitch.conf names") {
   root.write("/etc/nsswitch.conf", "passwd: sss\ngroup: sss\nhosts: resolve [!UNAVAIL=return] myhostname\n");
   trust_issuer(debian_bundle);

@@ -36,9 +36,10 @@ TEST_CASE_FIXTURE(Machine, "a CA is trusted wherever Debian, RHEL or Alpine keep
     etc.add_hashed(stranger.ca_file());
   }
   SUBCASE("in the hashed directory alone") {
-    etc.write(debian_bundle, read_file(stranger.ca_file()));
+    etc.write(debian_bundle, "# No CA of that name\n");
     etc.add_hashed(authority.ca_file());
   }
+  SUBCASE("in a bundle with CRLF") { etc.write(debian_bundle, output_of({"sed", "s/$/\r/", authority.ca_file()})); }
   SUBCASE("in RHEL's bundle") { etc.write("pki/tls/certs/ca-bundle.crt", "# A comment\n" + both); }
   SUBCASE("in Alpine's bundle") { etc.write("ssl/cert.pem", both); }
   SUBCASE("in the bundle, while the directory has another CA of that name") {
@@ -62,6 +63,11 @@ TEST_CASE_FIXTURE(Machine, "an unknown CA or another name is refused, also after
   std::string trust_instead;
   SUBCASE("an unknown CA") { shown = stranger.issue(); }
   SUBCASE("another name") { shown = authority.issue("DNS:other.invalid"); }
+  SUBCASE("a CA of the hashed directory that the bundle rejects") {
+    etc.add_hashed(authority.ca_file());
+    etc.write(debian_bundle, output_of({"openssl", "x509", "-addreject", "serverAuth", "-in", authority.ca_file()}));
+    shown = authority.issue();
+  }
   SUBCASE("a CA of the system, where ca_file names another") {
     etc.add_hashed(authority.ca_file());
     shown = authority.issue();
