@@ -25,6 +25,7 @@ It rides out failures of the issuer and of Redis, and can run a command under
 a lock that all hosts respect. There is no daemon.")
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_VERSION ${PROJECT_VERSION})
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, passwd")

@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(Machine, "the .deb installs, upgrades and purges") {
   install_debian();
   root.copy(release.deb(), "/new.deb");
   output_of({"dpkg-deb", "--raw-extract", release.deb(), root.path("/old")});
-  output_of({"sed", "-i", "s/^Version: .*/&~old/", root.path("/old/DEBIAN/control")});
+  output_of({"sed", "-i", R"(s/^\(Version: .*\)+.*/\1+20200101.0000/)", root.path("/old/DEBIAN/control")});
   output_of({"dpkg-deb", "-Znone", "--build", root.path("/old"), root.path("/old.deb")});
   REQUIRE(root.run({"dpkg", "--add-architecture", release.arch}) == exits(0));
 
@@ -80,14 +80,16 @@ TEST_CASE_FIXTURE(Machine, "the .deb installs, upgrades and purges") {
   check_renewal();
 
   REQUIRE(root.run({"rm", timer_link}) == exits(0));
-  REQUIRE(root.run({"dpkg", "--install", "/new.deb"}) == exits(0));
+  const Result upgrade = root.run({"dpkg", "--install", "--skip-same-version", "--refuse-downgrade", "/new.deb"});
+  REQUIRE(upgrade.out == containing("over ("));
   CHECK(root.run({"test", "-L", timer_link}) == exits(1));
   check_files();
   check_renewal();
 
+  root.write("/var/lib/wxtoken/books.secret", "a refresh token");
   REQUIRE(root.run({"dpkg", "--purge", "wxtoken"}) == exits(0));
   CHECK_FALSE(root.has("/usr/bin/wxtoken"));
-  CHECK_FALSE(root.has("/var/lib/wxtoken"));
+  CHECK(root.run({"ls", "-A", "/var/lib/wxtoken"}) == prints("books.secret"));
   CHECK(root.has(config_file));
 }
 
