@@ -32,8 +32,9 @@ std::optional<Need> need_of_repair(const Record& record, const Rules& rules, con
     const bool is_of_this_grant = record.issued_under == record.refresh.grant || record.refresh.grant == 0;
     return is_of_this_grant ? std::nullopt : std::optional{Need{"authorized"}};
   }
-  // A forced call is scarce, so it comes only after a plain one has returned the dead token again.
-  const bool asked_in_vain = record.asked_at >= record.dead_at && !record.certainty.unsettled;
+  // A forced call is scarce, so it comes only after a plain one has just returned the dead token again.
+  const bool asked_in_vain = record.asked_at >= record.dead_at && now < record.asked_at + less_jitter(rules.reask) &&
+                             !record.certainty.unsettled;
   return Need{.reason = "dead", .forced = rules.can_force && asked_in_vain, .reported = true};
 }
 

@@ -29,7 +29,9 @@ Seen read_copy(store::Store& copies, const std::string& key) {
 }  // namespace
 
 LocalCopy::LocalCopy(Connections& connections, const Credential& credential)
-    : credential_(&credential), suffix_(credential.own_suffix() + "@" + connections.process().store_name) {
+    : system_(&connections.system()),
+      credential_(&credential),
+      suffix_(credential.own_suffix() + "@" + connections.process().store_name) {
   store::Store& copies = *connections.copies();
   usable_ = best_effort([&] { own_ = read_copy(copies, credential.keys.record + suffix_); });
   if (!usable_ || !own_.record.value.empty()) return;
@@ -44,13 +46,17 @@ LocalCopy::LocalCopy(Connections& connections, const Credential& credential)
 store::CredentialKeys LocalCopy::keys() const { return credential_->keys.with_suffix(inherited_ ? "" : suffix_); }
 
 Record LocalCopy::on_clock_of(const store::Snapshot& shared) const {
-  // If the two clocks have moved apart, nobody knows which one was stepped, and the larger offset is the safe one.
-  const Millis then = own_.record.copy_offset;
-  const Millis now = offset_between(shared, own_.snapshot);
-  const bool was_measured = own_.record.copied_at != StoreTime{};
-  Record record = shifted(own_.record, was_measured && now < then + clock_tolerance ? -then : -now);
-  // The offset is too small by the way to Redis. For a token that was fetched on the copy, nothing cancels that out.
-  if (!record.value.empty() && own_.record.asked_at > own_.record.copied_at) record.expires_at -= record.scaled(1s, 20);
+  const Record& copy = own_.record;
+  // Redis read its clock at some moment between our question and now.
+  const Millis least = offset_between(shared, own_.snapshot);
+  const Millis most = least + (system_->now() - shared.asked);
+  const Millis then = copy.copied_at != StoreTime{} ? copy.copy_offset : least;
+  // The offset that made the copy also undoes it exactly, unless the token was fetched here or a clock was stepped.
+  // Then the largest offset is the safe one, but for the time by which the token must have ended.
+  const bool is_exact = copy.asked_at <= copy.copied_at && least < then + clock_tolerance;
+  const Millis offset = is_exact ? then : std::max(then, most);
+  Record record = shifted(copy, -offset);
+  if (record.ends_by != StoreTime{}) record.ends_by += offset - std::min(then, least);
   if (inherited_) record.dead = inherited_->record.dead;
   return record;
 }

@@ -34,6 +34,7 @@ class LocalCopy {
   [[nodiscard]] rules::Record copy_of(const Seen& shared) const;
   [[nodiscard]] bool matches(const Seen& shared, bool note_check) const;
 
+  System* system_;
   const Credential* credential_;
   std::string suffix_;  // of the credential's keys
   Seen own_;

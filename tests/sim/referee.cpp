@@ -78,6 +78,12 @@ std::optional<std::string_view> excuse_for(const Case& dead) {
            (request.overtaken && world.redis.rolled_back(request.reported_at));
   };
   if (dead.any_killer(was_lost)) return excuse::lost_attempt;
+  const auto only_its_sender_knows = [&](const Request& request) {
+    return request.reported_at >= dead.looked_at && world.redis.amnesias(request.announced_at, dead.looked_at) > 0;
+  };
+  // A record that was put back is in doubt until a probe has vouched for it.
+  if (!dead.stems_from_copy && !dead.life.found_alive_at.empty() && dead.any_killer(only_its_sender_knows))
+    return excuse::unreported;
   if (died_just_after_probe(dead)) return excuse::after_probe;
   return dead.stems_from_copy ? excuse_for_copy(dead) : std::nullopt;
 }
@@ -110,7 +116,9 @@ void check_printed(Process& process, const token::Token& token, const token::Wan
                     fmt::format("{} ends at {}, not {}", life->token, stamp(life->expires_at), stamp(claimed_end)));
   }
   if (looked_at <= life->dies_at) return;
-  const bool is_restored = !record["certain_until"].is_null() && world.redis.amnesias(0ms, looked_at) > 0;
+  // A process that could not write has put the record back only for itself.
+  const bool is_restored =
+      (!record["certain_until"].is_null() || record["value"].is_null()) && world.redis.amnesias(0ms, looked_at) > 0;
   if (const auto why = excuse_for(
           {process, *life, killers_of({life, lives.end()}), from_copy, from_copy || is_restored, looked_at})) {
     return world.excuse(process.name, *why);

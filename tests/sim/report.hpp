@@ -34,6 +34,7 @@ constexpr std::string_view forced_copy = "dead: a forced refresh, while reading 
 constexpr std::string_view twice_copy = "dead: replaced twice within the overlap, while reading either";
 constexpr std::string_view trusted_copy = "dead: replaced, while reading a trusted copy";
 constexpr std::string_view lagging_replica = "dead: replaced, while reading a lagging replica";
+constexpr std::string_view unreported = "dead: Redis lost the attempt, and its sender had not yet reported";
 constexpr std::string_view lost_attempt = "dead: a failover lost the attempt despite WAIT";
 constexpr std::string_view after_probe = "dead: just after a probe";
 constexpr std::string_view unknown_age = "expired: a WeCom token's age was unknown on first sight";

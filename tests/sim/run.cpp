@@ -173,8 +173,13 @@ class Run {
 
   void check_recovery() {
     if (is_out_of_forces()) return world_.excuse("", excuse::out_of_forces);
-    // The reader ticks first. What it alone has found out would otherwise be acted on one tick later.
-    for (Host& host : world_.hosts | std::views::reverse) expect_success([&] { return refresh(world_, host); });
+    const Json before = stored_record();
+    tick_everywhere();
+    // A revoked token that the issuer has handed out only now is found by its first probe.
+    if (world_.setup.returns_revoked && stored_record()["value"].string() != before["value"].string()) {
+      scheduler_.sleep(time_to_next_check());
+      tick_everywhere();
+    }
     Host& writer = world_.any_writer();
     for (Host& host : world_.hosts) {
       Outcome got = get(world_, host, /*has_secret=*/false);
@@ -192,6 +197,15 @@ class Run {
     if (world_.setup.has_ticket) expect_success([&] { return get_ticket(world_, writer); });
     if (world_.setup.publishes) check_published(writer);
     if (!world_.tenures.empty()) expect_success([&] { return run_job(world_, writer, 10s, 0ms); });
+  }
+
+  // The reader ticks first. What it alone has found out would otherwise be acted on one tick later.
+  void tick_everywhere() {
+    for (Host& host : world_.hosts | std::views::reverse) expect_success([&] { return refresh(world_, host); });
+  }
+
+  [[nodiscard]] Json stored_record() const {
+    return Json::parse(world_.redis.primary().read(world_.token_keys.record).value.value_or("")).value_or(Json{});
   }
 
   // Only the probe finds a dead token that stable_token keeps returning.

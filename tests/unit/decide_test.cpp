@@ -177,7 +177,9 @@ TEST_CASE("what a tick does next") {
 TEST_CASE("a dead stable token is forced out only after a plain call has returned it again") {
   const Request request{.since = start + 1min, .renewal = Renewal::free};
   CHECK_FALSE(decide(dead(), stable, request, start + 1min).need->forced);
-  CHECK(decide(dead(0s), stable, request, start + 1min).need->forced);
+  CHECK(decide(dead(0s), stable, request, start + 1s).need->forced);
+  // Someone else may have forced it out since.
+  CHECK_FALSE(decide(dead(0s), stable, request, start + 10min).need->forced);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ TEST_CASE("a lifetime may be a number, text, or a point in time") {
 
 TEST_CASE("`lifetime` counts where the reply settles nothing, and is asked for there") {
   for (const char* json : {"null", "0", "-1", "315360000", "2147483647", "1e300", "true", R"("never")",
-                           R"("2027-01-15 17:00:00")", "60000", "3600000", "7199876", "599999"}) {
+                           R"("2027-01-15 17:00:00")", "3600000", "7199876", "599999"}) {
     CHECK_MESSAGE(contains(lifetime_of(json), "`lifetime`"), json);
     CHECK_MESSAGE(lifetime_of(json, {.lifetime = 5min}) == "5m", json);
   }
@@ -54,6 +54,7 @@ TEST_CASE("a long lifetime in seconds is not taken for milliseconds") {
   CHECK(lifetime_of("2592000") == "30d");
   CHECK(lifetime_of("5183999") == "59d23h");
   CHECK(lifetime_of("1234567", {.refetch = Refetch::same}) == "14d6h");
+  CHECK(lifetime_of("60000", {.lifetime = 5min}) == "1m");
   CHECK(lifetime_of("3600000", {.expires_in_unit = 1s}) == "41d16h");
 }
 
