@@ -2,11 +2,14 @@
 
 #include <openssl/err.h>
 #include <openssl/evp.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -36,11 +39,14 @@ constexpr std::size_t max_bundle_bytes = std::size_t{16} * 1024 * 1024;
 
 struct OpenSsl {
   Library library{"libssl.so.3", "OpenSSL 3 (libssl3)"};
+  WXTOKEN_IMPORT(BIO_free_all);
+  WXTOKEN_IMPORT(BIO_new_mem_buf);
   WXTOKEN_IMPORT(ERR_clear_error);
-  WXTOKEN_IMPORT(EVP_DecodeBlock);
+  WXTOKEN_IMPORT(EVP_EncodeBlock);
   WXTOKEN_IMPORT(OPENSSL_init_ssl);
   WXTOKEN_IMPORT(OPENSSL_sk_num);
   WXTOKEN_IMPORT(OPENSSL_sk_value);
+  WXTOKEN_IMPORT(PEM_read_bio_X509_AUX);
   WXTOKEN_IMPORT(SSL_CTX_ctrl);
   WXTOKEN_IMPORT(SSL_CTX_set_cert_verify_callback);
   WXTOKEN_IMPORT(X509_NAME_get0_der);
@@ -62,7 +68,6 @@ struct OpenSsl {
   WXTOKEN_IMPORT(X509_free);
   WXTOKEN_IMPORT(X509_get_issuer_name);
   WXTOKEN_IMPORT(X509_verify_cert);
-  WXTOKEN_IMPORT(d2i_X509_AUX);
 
   OpenSsl() {
     // Filling the tables of old cipher names and of error texts, and freeing them at the end, is a tenth of a `get`.
@@ -105,17 +110,41 @@ std::vector<std::string_view> issuers_in(X509_STORE_CTX* check) {
   return names;
 }
 
-// The bytes of one block of a PEM file, given the lines between its first and its last.
-std::string decoded(std::string_view lines) {
-  std::string base64;
-  for (const std::string_view line : split(lines, '\n')) base64 += trim(line);
-  std::string bytes(base64.size(), '\0');
-  const int size =
-      openssl().EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                reinterpret_cast<const unsigned char*>(base64.data()), static_cast<int>(base64.size()));
-  const auto padding = static_cast<int>(base64.size() - (base64.find_last_not_of('=') + 1));
-  bytes.resize(static_cast<std::size_t>(std::max(size - padding, 0)));
-  return bytes;
+// Base64 takes three bytes at a time, so each name can appear in it in three ways. A byte or two at its ends are cut.
+std::vector<std::string> base64_forms(const std::vector<std::string_view>& names) {
+  std::vector<std::string> forms;
+  for (std::string_view name : names) {
+    for (int start = 0; start < 3 && !name.empty(); ++start, name.remove_prefix(1)) {
+      std::vector<unsigned char> form(2 * name.size() + 1);
+      const int size = openssl().EVP_EncodeBlock(form.data(), reinterpret_cast<const unsigned char*>(name.data()),
+                                                 static_cast<int>(name.size() - (name.size() % 3)));
+      forms.emplace_back(as_text(form.data(), static_cast<std::size_t>(size)));
+    }
+  }
+  return forms;
+}
+
+bool has_any(std::string_view block, const std::vector<std::string>& forms) {
+  std::string joined;
+  joined.reserve(block.size());
+  for (const std::string_view line : split(block, '\n')) joined += trim(line);
+  return std::ranges::any_of(forms, [&](const std::string& form) {
+    return ::memmem(joined.data(), joined.size(), form.data(), form.size()) != nullptr;
+  });
+}
+
+// Calls `use` with the text of each block of a PEM file.
+void for_each_block(const std::string& path, const std::function<void(std::string_view)>& use) {
+  std::string text;
+  const auto take = [&](std::string_view piece) {
+    text += piece;
+    for (std::size_t end = 0; (end = text.find('\n', text.find("-----END "))) != std::string::npos;) {
+      use(std::string_view(text).substr(0, end + 1));
+      text.erase(0, end + 1);
+    }
+  };
+  read_pieces(open_to_read(path, Exit::config).get(), path, max_bundle_bytes, Exit::config, std::nullopt, take);
+  take("\n");
 }
 
 // Parsing a system's bundle takes several times as long as a handshake. So only the certificates in it that have a name
@@ -176,21 +205,18 @@ class TrustStore {
     const std::scoped_lock lock(mutex_);
     std::erase_if(names, [&](std::string_view name) { return !names_loaded_.emplace(name).second; });
     if (names.empty()) return;
-    std::string text;
-    best_effort([&] { text = read_file(bundle_, max_bundle_bytes, Exit::config); });
-    for (auto at = text.find("-----BEGIN "); at != std::string::npos; at = text.find("-----BEGIN ", at + 1)) {
-      const auto begin = text.find('\n', at);
-      const auto end = text.find("-----END ", begin);
-      if (end == std::string::npos) break;
-      if (!contains(std::string_view(text).substr(at, begin - at), "CERTIFICATE")) continue;
-      const std::string bytes = decoded(std::string_view(text).substr(begin, end - begin));
-      if (std::ranges::any_of(names, [&](std::string_view name) { return contains(bytes, name); })) add(bytes);
-    }
+    const std::vector<std::string> forms = base64_forms(names);
+    best_effort([&] {
+      for_each_block(bundle_, [&](std::string_view block) {
+        if (has_any(block, forms)) add(block);
+      });
+    });
   }
 
-  void add(const std::string& bytes) {
-    const auto* cursor = reinterpret_cast<const unsigned char*>(bytes.data());
-    const Owned<X509> certificate{api_.d2i_X509_AUX(nullptr, &cursor, std::ssize(bytes)), api_.X509_free};
+  void add(std::string_view block) {
+    const Owned<BIO> text{api_.BIO_new_mem_buf(block.data(), static_cast<int>(block.size())), api_.BIO_free_all};
+    const Owned<X509> certificate{text ? api_.PEM_read_bio_X509_AUX(text.get(), nullptr, nullptr, nullptr) : nullptr,
+                                  api_.X509_free};
     if (certificate) api_.X509_STORE_add_cert(store_.get(), certificate.get());
     api_.ERR_clear_error();
   }
