@@ -116,7 +116,8 @@ class Http::Client {
 
   static CURLcode set_up_tls(CURL* /*handle*/, void* context, void* self) noexcept {
     Client& client = *static_cast<Client*>(self);
-    const bool loaded = set_trust(static_cast<ssl_ctx_st*>(context), client.options_.ca_file, TrustRules::libcurl);
+    set_trust(static_cast<ssl_ctx_st*>(context), client.options_.ca_file, TrustRules::libcurl);
+    const bool loaded = load_trust(client.options_.ca_file, TrustRules::libcurl);
     // This is the last moment at which the cause can be seen: libcurl closes the socket when it gives up.
     if (is_out_of_descriptors()) client.open_error_ = errno;
     return loaded ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <mutex>
 
+#include "base/system.hpp"
 #include "net/library.hpp"
 #include "net/trust.hpp"
 
@@ -74,6 +75,14 @@ void require_file(bool loaded, std::string_view setting, std::string_view path, 
   throw Error(Exit::config, fmt::format("cannot use {} {} for TLS: {}", setting, path, cause));
 }
 
+void load_certificates(const std::string& ca_file) {
+  openssl().ERR_clear_error();
+  if (load_trust(ca_file, TrustRules::openssl)) return;
+  blame_descriptor_limit();
+  if (ca_file.empty()) throw Error(Exit::config, fmt::format("{}, or set ca_file", no_system_certificates));
+  require_file(false, "ca_file", ca_file, "certificates");
+}
+
 Context make_context(const TlsOptions& options) {
   const OpenSsl& api = openssl();
   api.ERR_clear_error();
@@ -84,10 +93,7 @@ Context make_context(const TlsOptions& options) {
   // An encrypted key must fail, not prompt.
   api.SSL_CTX_set_default_passwd_cb(context.get(), [](char*, int, int, void*) { return -1; });
 
-  const bool has_trust = set_trust(context.get(), options.ca_file, TrustRules::openssl);
-  if (!has_trust && options.ca_file.empty())
-    throw Error(Exit::config, fmt::format("{}, or set ca_file", no_system_certificates));
-  require_file(has_trust, "ca_file", options.ca_file, "certificates");
+  set_trust(context.get(), options.ca_file, TrustRules::openssl);
   if (!options.cert_file.empty()) {
     const std::string& cert = options.cert_file;
     const std::string& key = options.key_file.empty() ? cert : options.key_file;
@@ -101,16 +107,14 @@ Context make_context(const TlsOptions& options) {
 
 class TlsStream final : public Stream {
  public:
-  TlsStream(Fd socket, std::string name, SSL_CTX* context, LocalTime deadline)
+  TlsStream(Fd socket, std::string name, SSL_CTX* context, const std::string& ca_file, LocalTime deadline)
       : socket_(std::move(socket)), name_(std::move(name)), session_(api_.SSL_new(context), api_.SSL_free) {
     require(session_ && api_.SSL_set_fd(session_.get(), socket_.get()) == 1, "the socket");
     require(api_.SSL_set1_host(session_.get(), name_.c_str()) == 1, "the name " + name_);
     if (!is_ip_literal(name_)) {
       api_.SSL_ctrl(session_.get(), SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name_.data());
     }
-    if (!complete([&] { return api_.SSL_connect(session_.get()); }, deadline)) {
-      throw Outage("the TLS handshake timed out");
-    }
+    shake_hands(ca_file, deadline);
   }
 
   void write(std::string_view bytes, LocalTime deadline) override {
@@ -135,6 +139,20 @@ class TlsStream final : public Stream {
   }
 
  private:
+  void shake_hands(const std::string& ca_file, LocalTime deadline) {
+    const auto step = [&] { return api_.SSL_connect(session_.get()); };
+    try {
+      if (complete(step, /*without waiting*/ LocalTime{})) return;
+    } catch (const Error&) {
+      load_certificates(ca_file);  // which may be the real cause
+      throw;
+    }
+    // While the server works on our hello. That time does not count against it.
+    const LocalTime began = real_system().now();
+    load_certificates(ca_file);
+    if (!complete(step, deadline + (real_system().now() - began))) throw Outage("the TLS handshake timed out");
+  }
+
   // Repeats an OpenSSL call until it is through. False if the deadline passes first.
   template <class Call>
   bool complete(const Call& call, LocalTime deadline) {
@@ -194,7 +212,7 @@ void TlsClient::prepare() const {
 std::unique_ptr<Stream> TlsClient::connect(Fd socket, const std::string& host, LocalTime deadline) const {
   prepare();
   const std::string& name = state_->options.server_name.empty() ? host : state_->options.server_name;
-  return std::make_unique<TlsStream>(std::move(socket), name, state_->context.get(), deadline);
+  return std::make_unique<TlsStream>(std::move(socket), name, state_->context.get(), state_->options.ca_file, deadline);
 }
 
 }  // namespace wxtoken::net

@@ -19,7 +19,7 @@ class TlsClient {
  public:
   explicit TlsClient(TlsOptions options);
 
-  // Loads OpenSSL and the certificates, once, so that this need not count against a deadline.
+  // Loads OpenSSL and our own certificate, once, so that this need not count against a deadline.
   void prepare() const;
 
   // Shakes hands, and verifies the server's chain and name. A certificate that either side refuses is Exit::config.

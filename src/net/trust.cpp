@@ -152,19 +152,15 @@ void for_each_block(const std::string& path, const std::function<void(std::strin
 // comes before the hashed directory, so it can also distrust a CA.
 class TrustStore {
  public:
-  explicit TrustStore(TrustRules rules) : rules_(rules) {
+  TrustStore(std::string ca_file, TrustRules rules) : ca_file_(std::move(ca_file)), rules_(rules) {
     if (!store_) throw std::bad_alloc();
     if (rules == TrustRules::libcurl) api_.X509_STORE_set_flags(store_.get(), X509_V_FLAG_PARTIAL_CHAIN);
   }
 
-  bool load_file(const std::string& path) { return api_.X509_STORE_load_file(store_.get(), path.c_str()) == 1; }
-
-  // False if this host has none.
-  bool use_system_certificates() {
-    bundle_ = system_path(bundles, "SSL_CERT_FILE", rules_);
-    const std::string directory = system_path(directories, "SSL_CERT_DIR", rules_);
-    if (!directory.empty()) api_.X509_STORE_load_path(store_.get(), directory.c_str());
-    return !bundle_.empty() || !directory.empty();
+  bool load() {
+    const std::scoped_lock lock(mutex_);
+    is_loaded_ = is_loaded_ || (ca_file_.empty() ? use_system_certificates() : load_file(ca_file_));
+    return is_loaded_;
   }
 
   void apply_to(SSL_CTX* context) {
@@ -176,7 +172,18 @@ class TrustStore {
   }
 
  private:
+  bool load_file(const std::string& path) { return api_.X509_STORE_load_file(store_.get(), path.c_str()) == 1; }
+
+  // False if this host has none.
+  bool use_system_certificates() {
+    bundle_ = system_path(bundles, "SSL_CERT_FILE", rules_);
+    const std::string directory = system_path(directories, "SSL_CERT_DIR", rules_);
+    if (!directory.empty()) api_.X509_STORE_load_path(store_.get(), directory.c_str());
+    return !bundle_.empty() || !directory.empty();
+  }
+
   bool verify(X509_STORE_CTX* check) noexcept {
+    if (!load()) return false;
     if (bundle_.empty()) return api_.X509_verify_cert(check) == 1;
     load_from_bundle(issuers_in(check));
     if (api_.X509_verify_cert(check) == 1) return true;
@@ -222,29 +229,31 @@ class TrustStore {
   }
 
   const OpenSsl& api_ = openssl();
+  std::string ca_file_;
   TrustRules rules_;
   Owned<X509_STORE> store_{api_.X509_STORE_new(), api_.X509_STORE_free};
   std::string bundle_;  // empty for a `ca_file`
   std::mutex mutex_;    // for all below
+  bool is_loaded_ = false;
   std::set<std::string> names_loaded_;
   bool bundle_is_loaded_ = false;
 };
+
+TrustStore& store_for(const std::string& ca_file, TrustRules rules) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, TrustRules>, TrustStore> stores;
+  const std::scoped_lock lock(mutex);
+  return stores.try_emplace({ca_file, rules}, ca_file, rules).first->second;
+}
 
 }  // namespace
 
 void start_openssl() { openssl(); }
 
-bool set_trust(SSL_CTX* context, const std::string& ca_file, TrustRules rules) {
-  static std::mutex mutex;
-  static std::map<std::pair<std::string, TrustRules>, TrustStore> stores;
-  const std::scoped_lock lock(mutex);
-  const auto [entry, is_new] = stores.try_emplace({ca_file, rules}, rules);
-  if (is_new && !(ca_file.empty() ? entry->second.use_system_certificates() : entry->second.load_file(ca_file))) {
-    stores.erase(entry);
-    return false;
-  }
-  entry->second.apply_to(context);
-  return true;
+void set_trust(SSL_CTX* context, const std::string& ca_file, TrustRules rules) {
+  store_for(ca_file, rules).apply_to(context);
 }
+
+bool load_trust(const std::string& ca_file, TrustRules rules) { return store_for(ca_file, rules).load(); }
 
 }  // namespace wxtoken::net

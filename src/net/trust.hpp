@@ -19,9 +19,11 @@ enum class TrustRules {
   libcurl,  // the environment is ignored, and a chain may end in any trusted certificate
 };
 
-// Has the connections of `context` trust the certificates in `ca_file`, or the system's if that is empty. They are read
-// once for the whole process. False if the system has none, or if `ca_file` cannot be loaded; then OpenSSL's error
-// queue says why.
-[[nodiscard]] bool set_trust(ssl_ctx_st* context, const std::string& ca_file, TrustRules rules);
+// Has the connections of `context` trust the certificates in `ca_file`, or the system's if that is empty.
+void set_trust(ssl_ctx_st* context, const std::string& ca_file, TrustRules rules);
+
+// Reads them now, and not when the first server is checked. False if the system has none, or if `ca_file` cannot be
+// loaded; then OpenSSL's error queue says why.
+[[nodiscard]] bool load_trust(const std::string& ca_file, TrustRules rules);
 
 }  // namespace wxtoken::net
