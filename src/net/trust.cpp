@@ -15,6 +15,7 @@
 #include <mutex>
 #include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/file.hpp"
@@ -96,22 +97,28 @@ std::string_view as_text(const unsigned char* bytes, std::size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
 }
 
-// The encoded names of those who signed the certificates that a server sent.
-std::vector<std::string_view> issuers_in(X509_STORE_CTX* check) {
+// The encoded name of the one who signed it.
+std::string issuer_of(const X509* certificate) {
+  const unsigned char* bytes = nullptr;
+  std::size_t size = 0;
+  openssl().X509_NAME_get0_der(openssl().X509_get_issuer_name(certificate), &bytes, &size);
+  return std::string(as_text(bytes, size));
+}
+
+// The same for each certificate that a server sent.
+std::vector<std::string> issuers_in(X509_STORE_CTX* check) {
   const OpenSsl& api = openssl();
   const auto* chain = reinterpret_cast<const OPENSSL_STACK*>(api.X509_STORE_CTX_get0_untrusted(check));
-  std::vector<std::string_view> names;
+  std::vector<std::string> names;
+  names.reserve(static_cast<std::size_t>(std::max(api.OPENSSL_sk_num(chain), 0)));
   for (int i = 0; i < api.OPENSSL_sk_num(chain); ++i) {
-    const X509_NAME* name = api.X509_get_issuer_name(static_cast<X509*>(api.OPENSSL_sk_value(chain, i)));
-    const unsigned char* bytes = nullptr;
-    std::size_t size = 0;
-    if (api.X509_NAME_get0_der(name, &bytes, &size) == 1) names.push_back(as_text(bytes, size));
+    names.push_back(issuer_of(static_cast<X509*>(api.OPENSSL_sk_value(chain, i))));
   }
   return names;
 }
 
 // Base64 takes three bytes at a time, so each name can appear in it in three ways. A byte or two at its ends are cut.
-std::vector<std::string> base64_forms(const std::vector<std::string_view>& names) {
+std::vector<std::string> base64_forms(const std::vector<std::string>& names) {
   std::vector<std::string> forms;
   for (std::string_view name : names) {
     for (int start = 0; start < 3 && !name.empty(); ++start, name.remove_prefix(1)) {
@@ -208,23 +215,28 @@ class TrustStore {
     return trusted;
   }
 
-  void load_from_bundle(std::vector<std::string_view> names) {
+  // Also those of their issuers, up to the root.
+  void load_from_bundle(std::vector<std::string> names) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(names, [&](std::string_view name) { return !names_loaded_.emplace(name).second; });
-    if (names.empty()) return;
-    const std::vector<std::string> forms = base64_forms(names);
-    best_effort([&] {
-      for_each_block(bundle_, [&](std::string_view block) {
-        if (has_any(block, forms)) add(block);
+    while (true) {
+      std::erase_if(names, [&](const std::string& name) { return !names_loaded_.insert(name).second; });
+      if (names.empty()) return;
+      const std::vector<std::string> forms = base64_forms(std::exchange(names, {}));
+      best_effort([&] {
+        for_each_block(bundle_, [&](std::string_view block) {
+          if (has_any(block, forms)) add(block, names);
+        });
       });
-    });
+    }
   }
 
-  void add(std::string_view block) {
+  void add(std::string_view block, std::vector<std::string>& issuers) {
     const Owned<BIO> text{api_.BIO_new_mem_buf(block.data(), static_cast<int>(block.size())), api_.BIO_free_all};
     const Owned<X509> certificate{text ? api_.PEM_read_bio_X509_AUX(text.get(), nullptr, nullptr, nullptr) : nullptr,
                                   api_.X509_free};
-    if (certificate) api_.X509_STORE_add_cert(store_.get(), certificate.get());
+    if (certificate && api_.X509_STORE_add_cert(store_.get(), certificate.get()) == 1) {
+      issuers.push_back(issuer_of(certificate.get()));
+    }
     api_.ERR_clear_error();
   }
 

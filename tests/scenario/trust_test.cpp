@@ -80,6 +80,23 @@ TEST_CASE_FIXTURE(Machine, "an unknown CA or another name is refused, also after
   CHECK(servers.issuer.requests().empty());
 }
 
+TEST_CASE_FIXTURE(Machine, "the bundle's word on a root counts also behind an intermediate that only the bundle has") {
+  CertificateAuthority intermediate(&authority);
+  Certificate shown = intermediate.issue();
+  shown.ca_file = stranger.ca_file();  // or Redis would send the intermediate too
+  const Servers servers(shown);
+  etc.add_hashed(authority.ca_file());
+  const auto mark_root = [&](const char* option) {
+    etc.write(debian_bundle, output_of({"openssl", "x509", option, "serverAuth", "-in", authority.ca_file()}) +
+                                 read_file(intermediate.ca_file()));
+  };
+
+  mark_root("-addtrust");
+  CHECK(servers.use_redis() == succeeds_silently());
+  mark_root("-addreject");
+  CHECK(servers.use_redis() == fails(78, {"certificate"}));
+}
+
 TEST_CASE_FIXTURE(Machine, "SSL_CERT_FILE and SSL_CERT_DIR apply to Redis as for redis-cli, and not to issuers") {
   const Servers servers(authority.issue());
   const TempDir directory;

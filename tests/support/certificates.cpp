@@ -18,6 +18,12 @@ void create(const TempDir& dir, const std::string& name, const Strings& options)
 
 CertificateAuthority::CertificateAuthority() { create(dir_, "ca", {"-addext", "basicConstraints=critical,CA:TRUE"}); }
 
+CertificateAuthority::CertificateAuthority(const CertificateAuthority* root) {
+  create(dir_, "ca",
+         {"-addext", "basicConstraints=critical,CA:TRUE", "-subj", "/CN=wxtoken test intermediate", "-CA",
+          root->ca_file(), "-CAkey", root->dir_.path("ca.key")});
+}
+
 Certificate CertificateAuthority::issue(const std::string& names) {
   const std::string name = std::to_string(++issued_);
   create(dir_, name, {"-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "subjectAltName=" + names});

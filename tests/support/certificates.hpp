@@ -17,6 +17,8 @@ struct Certificate {
 class CertificateAuthority {
  public:
   CertificateAuthority();
+  /// An intermediate one, which `root` has signed.
+  explicit CertificateAuthority(const CertificateAuthority* root);
 
   [[nodiscard]] std::string ca_file() const { return dir_.path("ca.crt"); }
 
