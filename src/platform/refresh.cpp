@@ -127,12 +127,21 @@ class Upkeep {
     }
   }
 
-  void clear_away() {
+  [[nodiscard]] std::vector<std::string> recently_gone(const Roster& roster) const {
     std::vector<std::string> gone;
-    for (const Merchant& merchant : roster_.merchants) {
+    for (const Merchant& merchant : roster.merchants) {
       if (merchant.is_active() || !is_selected(merchant)) continue;
       if (wall_clock() < merchant.gone_since() + clear_away_for) gone.push_back(merchant.appid);
     }
+    return gone;
+  }
+
+  void clear_away() {
+    std::vector<std::string> gone = recently_gone(roster_);
+    if (gone.empty()) return;
+    // One of them may have come back while the renewals ran.
+    gone = recently_gone(
+        with_registry(connections_, config_, app_, [](const Registry& registry) { return registry.roster(); }));
     const auto clear = [&](const Registry& registry) {
       for (const Ended& ended : end_tokens(registry, gone)) {
         const std::optional<Error> error = error_from([&] { unpublish(registry, ended); });

@@ -69,6 +69,24 @@ TEST_CASE("no key of a merchant that has left stays published, and all come back
   CHECK(published(fleet.redis, "wxa") == keys);
 }
 
+TEST_CASE("a slow tick does not end the token of a merchant that has come back meanwhile") {
+  PlatformFleet fleet;
+  fleet.start_with({"wxa", "wxb"});
+  push(fleet.cron, fleet.wechat.leave("wxa", 10s));
+  fleet.mark_dead("wxb");
+  fleet.issuer.hold_reply(Call::merchant_token);
+  const Process slow = fleet.cron.start({"refresh"});
+  fleet.issuer.wait_until_held();
+
+  const Host other("other", {fleet.redis.config(), fleet.wechat.app()});
+  push(other, fleet.wechat.authorize("wxa"));
+  REQUIRE(other.run({"refresh", "platform/wxa"}) == succeeds_silently());
+  fleet.issuer.release();
+
+  CHECK(slow.wait() == succeeds_silently());
+  CHECK(fleet.serves("wxa"));
+}
+
 TEST_CASE("the keys that another program has taken over from a merchant that has left stay") {
   PlatformFleet fleet({}, R"(publish = [{ sdk = "wechatpy" }])");
   fleet.start_with({"wxa"});
