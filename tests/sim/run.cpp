@@ -242,7 +242,9 @@ class Run {
   // Backoff and budget outlast the faults that caused them, but by ten minutes at most.
   template <class Command>
   Outcome expect_success(const Command& command) {
-    const auto held_back = [](const Outcome& outcome) {
+    const auto held_back = [&](const Outcome& outcome) {
+      // After a clock step, the end of a token that the issuer repeats is uncertain by that step.
+      if (world_.redis.set_back_by() > 0ms && contains(outcome.error, "before the issuer could be asked")) return true;
       return contains(outcome.error, "next try in") || contains(outcome.error, "try again in") ||
              contains(outcome.error, "budget");
     };
