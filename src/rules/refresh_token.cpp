@@ -1,5 +1,7 @@
 #include "rules/refresh_token.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text.hpp"
@@ -12,6 +14,7 @@ namespace {
 constexpr std::string_view more_hosts = "*";
 constexpr std::size_t max_hosts = 32;
 constexpr std::size_t max_uses = 16;
+constexpr std::size_t max_displaced = 4;
 constexpr std::size_t max_used = 16;
 constexpr std::size_t max_used_before = 64;
 
@@ -100,6 +103,44 @@ std::string used_so_far(const RefreshToken& token) {
   return join(all, " ");
 }
 
+// Without what concerns the whole record.
+RefreshToken grant_alone(RefreshToken token) {
+  token.displaced.clear();
+  token.hosts.clear();
+  token.held_until = {};
+  token.checked_in.clear();
+  token.disk_trials = 0;
+  return token;
+}
+
+RefreshToken merged_within_grant(const RefreshToken& a, const RefreshToken& b) {
+  RefreshToken both = age_of(a) < age_of(b) ? b : a;
+  if (age_of(a) == age_of(b)) {
+    both.uses = union_of(a.uses, b.uses);
+    both.refusal = std::max(a.refusal, b.refusal);
+  }
+  return both;
+}
+
+// The newest grant, with those that it has displaced.
+RefreshToken merged_grants(const RefreshToken& a, const RefreshToken& b) {
+  std::map<std::int64_t, RefreshToken, std::greater<>> grants;
+  const auto add = [&](const RefreshToken& grant) {
+    const auto [entry, is_new] = grants.try_emplace(grant.authorized_at, grant);
+    if (!is_new) entry->second = merged_within_grant(entry->second, grant);
+  };
+  for (const RefreshToken* token : {&a, &b}) {
+    add(grant_alone(*token));
+    std::ranges::for_each(token->displaced, add);
+  }
+  RefreshToken newest = grants.begin()->second;
+  for (auto newer = grants.begin(), older = std::next(newer); older != grants.end(); newer = older++) {
+    if (newer->second.rotations > 0 || older->second.value.empty() || newest.displaced.size() == max_displaced) break;
+    newest.displaced.push_back(older->second);
+  }
+  return newest;
+}
+
 // Empty if the reply names no new one. An error may quote the one that was sent, or have a complaint in its place.
 Secret successor_in(const issuer::Fetched& outcome, const Secret& sent) {
   const Secret& named = std::visit([](const auto& reply) -> const Secret& { return reply.refresh_token; }, outcome);
@@ -117,11 +158,7 @@ Millis time_to_check_in(const RefreshToken& token) {
 }  // namespace
 
 RefreshToken merged(const RefreshToken& a, const RefreshToken& b) {
-  RefreshToken both = age_of(a) < age_of(b) ? b : a;
-  if (age_of(a) == age_of(b)) {
-    both.uses = union_of(a.uses, b.uses);
-    both.refusal = std::max(a.refusal, b.refusal);
-  }
+  RefreshToken both = merged_grants(a, b);
   both.hosts = union_of(a.hosts, b.hosts);
   both.held_until = std::max(a.held_until, b.held_until);
   both.checked_in = union_of(a.held_until == both.held_until ? a.checked_in : "",
@@ -140,16 +177,20 @@ std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& 
                 "the issuer");
   }
   if (is_current) return std::nullopt;
-  // One that has worked is worth more than one that was never tried.
-  const Secret& displaced = is_spent(token) || !token.displaced.empty() ? token.displaced : token.value;
   return merged(token, {.authorized_at = std::max(now.time_since_epoch().count(), token.authorized_at + 1),
                         .asked_at = now,
                         .value = value,
-                        .displaced = displaced == value ? Secret{} : displaced,
                         .rotated_by = host,
                         .used_before = used,
                         .hosts = host,
                         .unknown = token.unknown});
+}
+
+Secret token_to_undo_to(const RefreshToken& token) {
+  const auto found = std::ranges::find_if(token.displaced, [&](const RefreshToken& grant) {
+    return !is_spent(grant) && grant.value != token.value && !contains(used_so_far(token), grant.value.fingerprint());
+  });
+  return found == token.displaced.end() ? Secret{} : found->value;
 }
 
 RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now,
@@ -224,7 +265,7 @@ RefreshState state_of(const RefreshToken& token, const Record& record) {
           .rotated_by = is_behind ? heard.rotated_by : token.rotated_by,
           .is_missing = is_behind,
           .refusal = token.refusal,
-          .can_undo = !token.displaced.empty(),
+          .can_undo = !token_to_undo_to(token).empty(),
           .used_at = first_used_at(token),
           .awaited_until = awaited_until(token),
           .held_until = all_checked_in(token) ? StoreTime{} : token.held_until};

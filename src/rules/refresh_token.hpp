@@ -40,12 +40,16 @@ struct RefreshToken {
   std::int64_t rotations = 0;
   StoreTime asked_at;  // when the request that brought it was sent, or `authorize` ran
   Secret value;
-  Secret displaced;         // by `authorize`, and still unused; it is kept until `value` has worked
+
   std::int64_t serial = 0;  // rotations that changed the value
   std::string rotated_by;
   Millis lifetime{};        // of the access token that came with it
   std::string used;         // fingerprints of the first token of the grant, and of the last few
   std::string used_before;  // the same of the last few grants before it
+
+  // The grants that `authorize` has displaced, perhaps by mistake, the newest first. Each stays until a newer one has
+  // worked.
+  std::vector<RefreshToken> displaced;
 
   std::vector<Use> uses;  // the oldest first; it counts as used unless all are withdrawn
   std::string refusal;
@@ -86,6 +90,9 @@ RefreshToken merged(const RefreshToken& a, const RefreshToken& b);
 // known to have been used.
 std::optional<RefreshToken> authorized(const RefreshToken& token, const Secret& value, const std::string& host,
                                        StoreTime now);
+
+// The displaced refresh token that `authorize --undo` goes back to. Empty if none is left unused.
+Secret token_to_undo_to(const RefreshToken& token);
 
 // `known` as `host` puts it into a store that holds `stored`. `store_started_at` is zero if that is not known.
 RefreshToken checked_in(RefreshToken known, const RefreshToken& stored, const std::string& host, StoreTime now,

@@ -32,7 +32,6 @@ std::int64_t grant_in(store::Store& store, const std::string& key) {
 
 void claim_refresh_token_file(Connections& connections, store::Store& shared, const Credential& credential) {
   const Process& process = connections.process();
-  if (!process.has_redis) return;
   store::Store& files = connections.secret_files();
   const std::string& token_key = credential.refresh_token_key;
   const store::RecordKey<Claim> key(files, token_key + ":claim");
@@ -42,16 +41,18 @@ void claim_refresh_token_file(Connections& connections, store::Store& shared, co
   store::Seen<Claim> seen = key.read();
   const Claim& theirs = seen.record;
   if (theirs.config_file == ours.config_file && theirs.store_name == ours.store_name) return;
+  std::int64_t shared_grant = 0;
+  const bool answers = best_effort([&] { shared_grant = grant_in(shared, token_key); });
   if (seen.snapshot.value && theirs.config_file != ours.config_file && theirs.store_name != ours.store_name) {
     const std::int64_t grant = grant_in(files, token_key);
-    if (grant != 0 && grant != grant_in(shared, token_key)) {
+    if (grant != 0 && grant != shared_grant) {
       throw Error(Exit::config,
-                  fmt::format("this state_dir keeps the app's refresh token for {}, which uses another Redis: give "
+                  fmt::format("this state_dir keeps the app's refresh token for {}, which has another [redis]: give "
                               "this config its own `state_dir`; if it takes that config's place, delete {}",
                               theirs.config_file, files.locate(key.name())));
     }
   }
-  best_effort([&] { key.swap(seen, ours); });
+  if (answers) best_effort([&] { key.swap(seen, ours); });
 }
 
 }  // namespace wxtoken::token

@@ -106,17 +106,19 @@ void authorize(Connections& connections, const Credential& credential, const std
   store::Store& shared = connections.database(std::nullopt);
   const Vault<RefreshToken> vault(connections, shared, credential.refresh_token_key);
   const std::string& host = connections.process().host;
+  claim_refresh_token_file(connections, shared, credential);
   RefreshToken known;
-  if (best_effort([&] { known = vault.read(); })) {
-    claim_refresh_token_file(connections, shared, credential);
-  } else {
+  if (!value) {
+    known = vault.sync();  // this host's disk alone may not know that the displaced one has been used
+  } else if (!best_effort([&] { known = vault.read(); })) {
     known = vault.read_file();
   }
-  if (!value && known.displaced.empty()) {
+  const Secret chosen = value.value_or(token_to_undo_to(known));
+  if (chosen.empty()) {
     throw Error(Exit::usage,
                 "there is no earlier refresh token to go back to: it was used up, or the new one has worked");
   }
-  const Change news = authorized(known, value.value_or(known.displaced), host, now);
+  const Change news = authorized(known, chosen, host, now);
   vault.update_file([&](const RefreshToken& on_disk) { return Change{merged(on_disk, news.value_or(known))}; });
   try {
     // If it is no news, the store may have lost it, and another host may have its successor.

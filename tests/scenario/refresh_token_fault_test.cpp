@@ -1,26 +1,16 @@
-// Refresh tokens while replies, processes, disks and Redis fail.
+// Refresh tokens while replies, processes, disks and the way to Redis fail.
 
 #include <algorithm>
 #include <csignal>
 
 #include "support/both_stores.hpp"
-#include "support/fake_grants.hpp"
-#include "support/redis_scenario.hpp"
+#include "support/grant_scenario.hpp"
 
 namespace wxtoken::test {
 namespace {
 
 // With `http_config("1s")`, a command has eight seconds, and a lease is shorter still.
 constexpr auto past_every_limit = 9s;
-
-// Returns once the issuer has spent the refresh token. The reply waits for `release`.
-Process start_renewal(FakeGrants& issuer, const Host& host, const Strings& args = {"refresh"}) {
-  const int before = issuer.uses();
-  issuer.hold();
-  Process process = host.start(args);
-  wait_for("the request", [&] { return issuer.uses() > before; });
-  return process;
-}
 
 // No file can grow. The messages go through a pipe, which has no such limit.
 Result run_with_full_disk(const Strings& command) {
@@ -33,30 +23,6 @@ bool is_on_disk(const Host& host, const std::string& refresh_token) {
     return file.ends_with(".secret") && contains(read_file(file), refresh_token);
   });
 }
-
-// Each tick renews, and both hosts have the newest refresh token.
-struct TwoHosts {
-  explicit TwoHosts(GrantOptions options = {}) : issuer(options) {
-    REQUIRE(a.run({"refresh"}) == succeeds_silently());
-    REQUIRE(b.run({"refresh"}) == succeeds_silently());
-    REQUIRE(a.run({"refresh"}) == succeeds_silently());
-  }
-
-  void check_grant_lives() const {
-    const int before = issuer.uses();
-    for (const Host* host : {&a, &b}) CHECK(host->run({"refresh", "--force"}) == exits(0));
-    CHECK(issuer.uses() == before + 2);
-    CHECK(issuer.reuses() == 0);
-    CHECK(issuer.grant_of(a.token()) == first);
-  }
-
-  FakeGrants issuer;
-  RedisServer redis;
-  Relay link{redis.port()};
-  Host a{"a", {redis_config(link.url("redis")) + "retries = 0", http_config("1s"), issuer.app() + always_due}};
-  Host b{"b", {redis.config(), issuer.app() + always_due}};
-  std::string first = issuer.authorize(a);
-};
 
 TEST_CASE("a host that is cut off from Redis never sends the refresh token, whatever its strategy") {
   FakeGrants issuer({.lifetime = 3s});
@@ -291,129 +257,6 @@ TEST_CASE("a request that could not connect has spent nothing") {
   CHECK(host.run({"refresh", "--now"}) == succeeds_silently());
 
   CHECK(issuer.uses() == 2);
-}
-
-TEST_CASE_FIXTURE(TwoHosts, "when Redis loses the refresh token, a host with an old one waits for the newest") {
-  redis.command({"SAVE"});
-  REQUIRE(b.run({"refresh"}) == succeeds_silently());
-  REQUIRE(a.run({"refresh"}) == succeeds_silently());
-  SUBCASE("in a flush") { redis.command({"FLUSHALL"}); }
-  SUBCASE("in a restored backup") { redis.restart(); }
-  const int uses = issuer.uses();
-
-  CHECK(b.run({"refresh"}) == succeeds_silently());
-  CHECK(issuer.grant_of(b.token()) == first);
-  CHECK(issuer.uses() == uses);
-  CHECK(a.run({"refresh"}) == succeeds_silently());
-
-  check_grant_lives();
-}
-
-TEST_CASE_FIXTURE(TwoHosts,
-                  "after a restart from a snapshot, a host that has not heard of the lost rotation waits too") {
-  redis.command({"SAVE"});
-  REQUIRE(b.run({"refresh"}) == succeeds_silently());
-  let_pass(2s);  // Redis tells its uptime in whole seconds
-  redis.restart();
-  const int uses = issuer.uses();
-
-  CHECK(a.run({"refresh"}) == succeeds_silently());
-  CHECK(issuer.uses() == uses);
-  CHECK(b.run({"refresh"}) == succeeds_silently());
-
-  check_grant_lives();
-}
-
-TEST_CASE("a token of two minutes leaves the other hosts a whole tick to deliver") {
-  TwoHosts fleet({.lifetime = 2min});
-  fleet.redis.command({"FLUSHALL"});
-
-  CHECK(fleet.b.run({"refresh", "--force"}) == fails(69, {"try again in 1m"}));
-}
-
-TEST_CASE_FIXTURE(TwoHosts, "after a flush, --force waits too if another host's timer may have rotated") {
-  REQUIRE(b.run({"refresh"}) == succeeds_silently());
-  redis.command({"FLUSHALL"});
-
-  CHECK(a.run({"refresh", "--force"}) == fails(69, {"another host may have a newer"}));
-  CHECK(b.run({"refresh"}) == succeeds_silently());
-
-  check_grant_lives();
-}
-
-TEST_CASE("a host that has seen a later access token never sends its old refresh token") {
-  FakeGrants issuer;
-  RedisServer redis;
-  const Host a("a", {redis.config(), issuer.app()});
-  const Host b("b", {redis.config(), issuer.app()});
-  const std::string first = issuer.authorize(b);
-  (void)b.token();
-  REQUIRE(a.run({"refresh", "--force"}) == exits(0));
-  (void)b.token();
-  redis.command({"FLUSHALL"});
-
-  CHECK(b.run({"refresh", "--force"}) == fails(69, {"run `wxtoken refresh` on a"}));
-  CHECK(b.run({"status"}).out == containing("run `wxtoken refresh` on a"));
-  CHECK(a.run({"refresh"}) == succeeds_silently());
-
-  CHECK(b.run({"refresh", "--force"}) == exits(0));
-  CHECK(issuer.grant_of(b.token()) == first);
-}
-
-TEST_CASE("a new grant is used at once, although the old one has spent the budget") {
-  FakeGrants issuer;
-  const Host host("cron", {issuer.app() + always_due});
-  issuer.authorize(host);
-  for (int i = 0; i < 10; ++i) REQUIRE(host.run({"refresh"}) == succeeds_silently());
-  REQUIRE(host.run({"refresh"}) == fails(69, {"budget"}));
-
-  const std::string second = issuer.authorize(host);
-
-  CHECK(host.run({"refresh"}) == succeeds_silently());
-  CHECK(issuer.grant_of(host.token()) == second);
-}
-
-TEST_CASE_FIXTURE(TwoHosts, "piping in a host's old refresh token after a flush does not cut that wait short") {
-  const Strings tokens = issuer.refresh_tokens();
-  redis.command({"FLUSHALL"});
-
-  CHECK(pipe_in(b, tokens.at(tokens.size() - 2)) == succeeds_silently());
-  CHECK(b.run({"refresh"}) == succeeds_silently());
-  CHECK(a.run({"refresh"}) == succeeds_silently());
-
-  check_grant_lives();
-}
-
-TEST_CASE_FIXTURE(TwoHosts, "a later grant beats an earlier one with more rotations") {
-  redis.command({"SAVE"});
-  first = issuer.authorize(b);
-  redis.restart();
-
-  for (const Host* host : {&b, &a}) CHECK(host->run({"refresh"}) == succeeds_silently());
-
-  check_grant_lives();
-}
-
-TEST_CASE_FIXTURE(TwoHosts, "a use that only a disk remembers is not repeated") {
-  redis.command({"SAVE"});
-  issuer.edit_next_reply(lose);
-  CHECK(a.run({"refresh"}) == fails(69));
-  redis.restart();
-
-  for (const Host* host : {&a, &b}) CHECK(host->run({"refresh"}) == fails(69, {"was lost"}));
-
-  CHECK(issuer.reuses() == 0);
-}
-
-TEST_CASE_FIXTURE(TwoHosts, "authorize keeps the refresh token on the disk while Redis is down") {
-  link.refuse();
-  first = issuer.log_in();
-  CHECK(pipe_in(a, first) == fails(69, {"on this host's disk"}));
-  link.restore();
-
-  CHECK(a.run({"refresh"}) == succeeds_silently());
-
-  check_grant_lives();
 }
 
 }  // namespace

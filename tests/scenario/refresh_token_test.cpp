@@ -61,44 +61,6 @@ TEST_CASE("authorize refuses what scripts pass on in place of a refresh token") 
   CHECK(issuer.grant_of(host.token()) == first);
 }
 
-TEST_CASE("authorize --undo brings back a refresh token that wrong ones have displaced") {
-  on_both_stores([](const std::string& store) {
-    FakeGrants issuer;
-    const Host host("cron", {store, issuer.app()});
-    const std::string first = issuer.authorize(host);
-    (void)host.token();
-    for (const char* wrong : {"of-another-app", "a-typo"}) REQUIRE(pipe_in(host, wrong) == succeeds_silently());
-    CHECK(host.run({"refresh"}) == fails(77, {"wxtoken authorize books --undo"}));
-
-    CHECK(host.run({"authorize", "books", "--undo"}) == succeeds_silently());
-
-    CHECK(host.run({"refresh"}) == succeeds_silently());
-    CHECK(issuer.grant_of(host.token()) == first);
-    issuer.authorize(host);
-    CHECK(host.run({"refresh"}) == succeeds_silently());
-    CHECK(host.run({"authorize", "books", "--undo"}) == fails(64, {"no earlier refresh token"}));
-  });
-}
-
-TEST_CASE("a config with another Redis neither sends nor replaces the refresh token in a shared state_dir") {
-  FakeGrants issuer;
-  const RedisServer redis;
-  const RedisServer other_redis;
-  const Host host("cron", {other_redis.config(), issuer.app()});
-  const std::string staging = host.path("staging.toml");
-  write_file(staging, read_file(host.config_file()));
-  host.configure({redis.config(), issuer.app()});
-  const std::string first = issuer.authorize(host);
-
-  CHECK(run({wxtoken_binary(), "-c", staging, "refresh"}) == fails(78, {"its own `state_dir`"}));
-  CHECK(run({wxtoken_binary(), "-c", staging, "authorize", "books", "-"}, {.input = issuer.log_in()}) == fails(78));
-  CHECK(issuer.uses() == 0);
-
-  // The config that it belongs to can move.
-  host.configure({other_redis.config(), issuer.app()});
-  CHECK(issuer.grant_of(host.token()) == first);
-}
-
 TEST_CASE("in another dialect the next refresh token is looked for beside the access token, or must be named") {
   FakeGrants issuer;
   const Host host("cron", {issuer.http_app("token_at = '/data/token'")});
