@@ -122,7 +122,7 @@ std::vector<std::string> base64_forms(const std::vector<std::string>& names) {
   std::vector<std::string> forms;
   for (std::string_view name : names) {
     for (int start = 0; start < 3 && !name.empty(); ++start, name.remove_prefix(1)) {
-      std::vector<unsigned char> form(2 * name.size() + 1);
+      std::vector<unsigned char> form((2 * name.size()) + 1);
       const int size = openssl().EVP_EncodeBlock(form.data(), reinterpret_cast<const unsigned char*>(name.data()),
                                                  static_cast<int>(name.size() - (name.size() % 3)));
       forms.emplace_back(as_text(form.data(), static_cast<std::size_t>(size)));
