@@ -1,9 +1,9 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-# Only their headers are used. fmt and toml++ are compiled in, and libcurl and OpenSSL are loaded on first use,
-# or linked below.
-pkg_check_modules(HEADERS REQUIRED fmt tomlplusplus libcurl>=7.80 libssl>=3)
-pkg_check_modules(LINKED REQUIRED hiredis libmd libutf8proc pugixml)
+# Only their headers are used. fmt and toml++ are compiled in, and libcurl, OpenSSL and expat are loaded on first
+# use, or linked below.
+pkg_check_modules(HEADERS REQUIRED expat fmt tomlplusplus libcurl>=7.80 libssl>=3)
+pkg_check_modules(LINKED REQUIRED hiredis libmd libutf8proc)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(wxtoken_core STATIC ${sources})
@@ -15,9 +15,9 @@ target_compile_options(wxtoken_core PRIVATE -ffunction-sections -fdata-sections 
 target_link_libraries(wxtoken_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 
 # A warm `get` is mostly start-up, and each shared library adds to that, so a static one is preferred.
-set(libraries hiredis md pugixml utf8proc)
+set(libraries hiredis md utf8proc)
 if(WXTOKEN_STATIC)
-  list(APPEND libraries curl ssl crypto z)
+  list(APPEND libraries curl ssl crypto z expat)
   target_compile_definitions(wxtoken_core PRIVATE WXTOKEN_STATIC)
 endif()
 foreach(name IN LISTS libraries)

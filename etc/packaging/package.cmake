@@ -39,8 +39,8 @@ if(WXTOKEN_STATIC)
 else()
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # dpkg-shlibdeps cannot see libcurl and libssl, which are loaded on first use.
-  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libcurl4 (>= 7.80), libssl3")
+  # dpkg-shlibdeps cannot see these, which are loaded on first use.
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libcurl4 (>= 7.80), libexpat1, libssl3")
 endif()
 
 # Only the static binary is made into an .rpm.

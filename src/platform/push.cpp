@@ -1,35 +1,16 @@
 #include "platform/push.hpp"
 
 #include <algorithm>
-#include <pugixml.hpp>
 
 #include "base/text.hpp"
 #include "config/select.hpp"
 #include "platform/cipher.hpp"
+#include "platform/xml.hpp"
 
 namespace wxtoken::platform {
-namespace {
-
-// The children of an XML document's root. pugixml skips a DOCTYPE, so it never expands an entity that one defines.
-class Fields {
- public:
-  explicit Fields(std::string_view xml) {
-    if (!document_.load_buffer(xml.data(), xml.size(), pugi::parse_default, pugi::encoding_utf8)) document_.reset();
-  }
-
-  // Empty if there is no such field.
-  std::string operator[](const std::string& name) const {
-    return std::string(trim(document_.document_element().child(name.c_str()).text().get()));
-  }
-
- private:
-  pugi::xml_document document_;
-};
-
-}  // namespace
 
 std::variant<Event, Forgery> read_push(const Push& push, const issuer::PushFormat& format, const PushKeys& keys) {
-  const std::string encrypted = Fields(push.body)["Encrypt"];
+  const std::string encrypted = xml_fields(push.body)["Encrypt"];
   if (encrypted.empty()) return Forgery{"the body is not an encrypted push"};
   if (!is_signed(keys.token, push.timestamp, push.nonce, encrypted, push.signature)) {
     return Forgery{"the signature is wrong: if the push is real, correct `push_token`"};
@@ -45,7 +26,7 @@ std::variant<Event, Forgery> read_push(const Push& push, const issuer::PushForma
 }
 
 Event read_event(std::string_view xml, const issuer::PushFormat& format) {
-  const Fields fields(xml);
+  XmlFields fields = xml_fields(xml);
   const std::string type = fields[format.type_in];
   const bool is_ticket = type == format.ticket_type;
   Event event{.at = time_from(parse_integer(fields[format.time_in])),

@@ -79,11 +79,12 @@ TEST_CASE("the binary loads no library that would slow the start of get") {
 
   REQUIRE(contains(needed, "libc.so") != is_static);
   for (const char* library :
-       {"libcurl", "libssl", "libcrypto", "libhiredis", "libfmt", "libtoml", "libpugi", "libutf8"}) {
+       {"libcurl", "libssl", "libcrypto", "libhiredis", "libfmt", "libtoml", "libexpat", "libutf8"}) {
     CHECK(needed != containing(library));
   }
   if (is_sanitized()) return;
   CHECK(needed != containing("libstdc++"));
+  CHECK(needed != containing("libm.so"));
 }
 
 }  // namespace

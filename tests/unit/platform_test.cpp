@@ -5,6 +5,7 @@
 
 #include "platform/codes.hpp"
 #include "platform/records.hpp"
+#include "platform/xml.hpp"
 #include "store/fields.hpp"
 
 namespace wxtoken::platform {
@@ -96,6 +97,25 @@ TEST_CASE("a code that keeps failing is sent fewer than 20 times in its hour, ho
   }
   CHECK(code.attempts > 10);
   CHECK(code.attempts < 20);
+}
+
+TEST_CASE("XML gives the text of the root's children, however it is written") {
+  const XmlFields expected{{"A", "1 & 商户"}, {"B", ""}};
+  for (const char* xml : {"<xml><A><![CDATA[1 & 商户]]></A><B/></xml>",
+                          "\r\n<?xml version='1.0' encoding='GBK'?>\r\n<xml>\r\n<A> 1 &amp; 商户 </A><B></B></xml>\r\n",
+                          "\xEF\xBB\xBF<xml><A>&#49;<![CDATA[ & ]]><!-- note -->商户</A><B><A>inner</A></B></xml>",
+                          "<xml><B/><A>1 &amp; 商户</A><A>second</A></xml>"}) {
+    INFO(xml);
+    CHECK(xml_fields(xml) == expected);
+  }
+}
+
+TEST_CASE("XML that is broken, or could define entities, has no fields") {
+  for (const char* xml : {"", "text", "<xml><A>1</A>", "<xml><A>1</A><B>&b;</B></xml>",
+                          "<!DOCTYPE xml [<!ENTITY a '1'>]><xml><A>&a;</A></xml>"}) {
+    INFO(xml);
+    CHECK(xml_fields(xml).empty());
+  }
 }
 
 }  // namespace
