@@ -8,11 +8,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <span>
 #include <utility>
@@ -20,7 +19,7 @@
 
 #include "base/file.hpp"
 #include "base/system.hpp"
-#include "base/text.hpp"
+#include "net/bundle.hpp"
 #include "net/library.hpp"
 
 namespace wxtoken::net {
@@ -131,27 +130,11 @@ std::vector<std::string> base64_forms(const std::vector<std::string>& names) {
   return forms;
 }
 
-bool has_any(std::string_view block, const std::vector<std::string>& forms) {
-  std::string joined;
-  joined.reserve(block.size());
-  for (const std::string_view line : split(block, '\n')) joined += trim(line);
-  return std::ranges::any_of(forms, [&](const std::string& form) {
-    return ::memmem(joined.data(), joined.size(), form.data(), form.size()) != nullptr;
-  });
-}
-
-// Calls `use` with the text of each block of a PEM file.
-void for_each_block(const std::string& path, const std::function<void(std::string_view)>& use) {
+// One that cannot be read is empty.
+Bundle read_bundle(const std::string& path) {
   std::string text;
-  const auto take = [&](std::string_view piece) {
-    text += piece;
-    for (std::size_t end = 0; (end = text.find('\n', text.find("-----END "))) != std::string::npos;) {
-      use(std::string_view(text).substr(0, end + 1));
-      text.erase(0, end + 1);
-    }
-  };
-  read_pieces(open_to_read(path, Exit::config).get(), path, max_bundle_bytes, Exit::config, std::nullopt, take);
-  take("\n");
+  best_effort([&] { text = read_file(path, max_bundle_bytes, Exit::config); });
+  return Bundle(std::move(text));
 }
 
 // Parsing a system's bundle takes several times as long as a handshake. So only the certificates in it that have a name
@@ -183,19 +166,20 @@ class TrustStore {
 
   // False if this host has none.
   bool use_system_certificates() {
-    bundle_ = system_path(bundles, "SSL_CERT_FILE", rules_);
+    bundle_path_ = system_path(bundles, "SSL_CERT_FILE", rules_);
+    if (!bundle_path_.empty()) bundle_ = read_bundle(bundle_path_);
     const std::string directory = system_path(directories, "SSL_CERT_DIR", rules_);
     if (!directory.empty()) api_.X509_STORE_load_path(store_.get(), directory.c_str());
-    return !bundle_.empty() || !directory.empty();
+    return bundle_ || !directory.empty();
   }
 
   bool verify(X509_STORE_CTX* check) noexcept {
     if (!load()) return false;
-    if (bundle_.empty()) return api_.X509_verify_cert(check) == 1;
+    if (!bundle_) return api_.X509_verify_cert(check) == 1;
     load_from_bundle(issuers_in(check));
     if (api_.X509_verify_cert(check) == 1) return true;
     const std::scoped_lock lock(mutex_);
-    if (!bundle_is_loaded_) bundle_is_loaded_ = load_file(bundle_);
+    if (!bundle_is_loaded_) bundle_is_loaded_ = load_file(bundle_path_);
     return verify_again(check);
   }
 
@@ -221,12 +205,7 @@ class TrustStore {
     while (true) {
       std::erase_if(names, [&](const std::string& name) { return !names_loaded_.insert(name).second; });
       if (names.empty()) return;
-      const std::vector<std::string> forms = base64_forms(std::exchange(names, {}));
-      best_effort([&] {
-        for_each_block(bundle_, [&](std::string_view block) {
-          if (has_any(block, forms)) add(block, names);
-        });
-      });
+      for (const auto block : bundle_->blocks_with_any(base64_forms(std::exchange(names, {})))) add(block, names);
     }
   }
 
@@ -244,8 +223,9 @@ class TrustStore {
   std::string ca_file_;
   TrustRules rules_;
   Owned<X509_STORE> store_{api_.X509_STORE_new(), api_.X509_STORE_free};
-  std::string bundle_;  // empty for a `ca_file`
-  std::mutex mutex_;    // for all below
+  std::string bundle_path_;
+  std::optional<Bundle> bundle_;  // nothing for a `ca_file`
+  std::mutex mutex_;              // for all below
   bool is_loaded_ = false;
   std::set<std::string> names_loaded_;
   bool bundle_is_loaded_ = false;
