@@ -68,11 +68,11 @@ void require(bool succeeded, std::string_view what) {
   if (!succeeded) throw Error(Exit::config, fmt::format("cannot use {} for TLS: {}", what, openssl().reason()));
 }
 
-void require_file(bool loaded, std::string_view setting, std::string_view path, std::string_view content) {
-  if (loaded) return;
+// For a file that OpenSSL has just failed to load.
+Error bad_file(std::string_view setting, std::string_view path, std::string_view content) {
   const bool is_unreadable = ERR_SYSTEM_ERROR(openssl().ERR_peek_error());
   const std::string cause = is_unreadable ? openssl().reason() : fmt::format("it must hold {}, in PEM", content);
-  throw Error(Exit::config, fmt::format("cannot use {} {} for TLS: {}", setting, path, cause));
+  return {Exit::config, fmt::format("cannot use {} {} for TLS: {}", setting, path, cause)};
 }
 
 void load_certificates(const std::string& ca_file) {
@@ -80,7 +80,7 @@ void load_certificates(const std::string& ca_file) {
   if (load_trust(ca_file, TrustRules::openssl)) return;
   blame_descriptor_limit();
   if (ca_file.empty()) throw Error(Exit::config, fmt::format("{}, or set ca_file", no_system_certificates));
-  require_file(false, "ca_file", ca_file, "certificates");
+  throw bad_file("ca_file", ca_file, "certificates");
 }
 
 Context make_context(const TlsOptions& options) {
@@ -97,10 +97,12 @@ Context make_context(const TlsOptions& options) {
   if (!options.cert_file.empty()) {
     const std::string& cert = options.cert_file;
     const std::string& key = options.key_file.empty() ? cert : options.key_file;
-    require_file(api.SSL_CTX_use_certificate_chain_file(context.get(), cert.c_str()) == 1, "cert_file", cert,
-                 "a certificate with a strong enough key");
-    require_file(api.SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) == 1, "key_file", key,
-                 "the key of cert_file, not encrypted");
+    if (api.SSL_CTX_use_certificate_chain_file(context.get(), cert.c_str()) != 1) {
+      throw bad_file("cert_file", cert, "a certificate with a strong enough key");
+    }
+    if (api.SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) != 1) {
+      throw bad_file("key_file", key, "the key of cert_file, not encrypted");
+    }
   }
   return context;
 }
