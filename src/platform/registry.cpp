@@ -33,16 +33,6 @@ Record read_local(store::Store* store, const std::string& key) {
   return record;
 }
 
-// What the vault's file has goes along, as the store may have lost something newer than the news.
-template <class Record>
-Record merge_into(const store::RecordKey<Record>& key, const token::Vault<Record>& vault, Record news) {
-  best_effort([&] { news = merged(vault.read_file(), news); });
-  auto seen = key.read();
-  const auto absorb = [&](const Record& stored, StoreTime) { return std::optional{merged(stored, news)}; };
-  key.update(seen, absorb, store::Durability::confirmed);
-  return std::move(seen.record);
-}
-
 void append(std::vector<Merchant>& all, Roster part) { std::ranges::move(part.merchants, std::back_inserter(all)); }
 
 }  // namespace
@@ -96,11 +86,11 @@ void Registry::add(const std::vector<Merchant>& news) const {
   }
 }
 
-void Registry::add_to_redis(const Inbox& news) const { merge_into({*shared_, secret_key(inbox_part)}, inbox(), news); }
+void Registry::add_to_redis(const Inbox& news) const { inbox().add_to_store(news); }
 
 void Registry::add_to_redis(const Merchant& news) const {
   const std::string part = part_of(news.appid);
-  write_public(*shared_, part, merge_into({*shared_, secret_key(part)}, vault(part), Roster{{news}}));
+  write_public(*shared_, part, vault(part).add_to_store(Roster{{news}}));
 }
 
 Roster Registry::sync(std::optional<Error>& failure) const {

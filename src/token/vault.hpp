@@ -63,7 +63,17 @@ class Vault {
     return std::move(seen.record);
   }
 
-  // The same with a change that all hosts must agree on: it is made in the store, and a replica confirms it.
+  // Merges `news` into the store alone, with what the disk has, in case the store has lost that. It writes even what
+  // the store has already, so that a replica confirms it.
+  Record add_to_store(Record news) const {
+    best_effort([&] { news = merged(read_file(), news); });
+    auto seen = shared_.value().read();
+    const auto absorb = [&](const Record& stored, StoreTime) { return std::optional{merged(stored, news)}; };
+    shared_->update(seen, absorb, store::Durability::confirmed);
+    return std::move(seen.record);
+  }
+
+  // Makes a change that all hosts must agree on: it is made in the store, and a replica confirms it.
   template <class Change>
   Record update(const Change& change) const {
     return revise([&](const Record& known, const Record&, StoreTime) { return change(known).value_or(known); }, {});
