@@ -71,7 +71,7 @@ std::string inspect(const Strings& tool, const std::string& part) {
 }
 
 // Such a build needs the shared C++ library, and is not linked for speed.
-bool is_sanitized() { return !inspect({"readelf", "--dynamic"}, "san.so").empty(); }
+bool is_sanitized() { return !inspect({"readelf", "--dyn-syms", "--wide"}, "san_init").empty(); }
 
 TEST_CASE("the binary loads no library that would slow the start of get") {
   const std::string needed = inspect({"readelf", "--dynamic"}, "(NEEDED)");
