@@ -124,6 +124,9 @@ bool ends_grant(const Trouble& trouble, const Json& body, const Grant& grant) {
                                   std::ranges::count(grant.refresh_token_dead_codes, trouble.errcode) > 0);
 }
 
+// Whether the request was sent elsewhere or refused. With 408 and 499, a gateway has only given up on the reply.
+bool was_turned_away(long status) { return status >= 300 && status < 500 && status != 408 && status != 499; }
+
 }  // namespace
 
 std::optional<Trouble> read_trouble(const Exchange& exchange) { return trouble_in(exchange, body_of(exchange)); }
@@ -136,6 +139,8 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
     const bool has_code = !trouble->errcode.empty();
     if (has_code && may_be_success(exchange, body, grant)) trouble = suggest_ok_code(*trouble, exchange, body);
     trouble->refresh_token = refresh_token;
+    // A doubt would stop all renewals until the access token has ended.
+    if (grant.consumes_input && was_turned_away(exchange.response.status)) trouble->nothing_issued = true;
     if (ends_grant(*trouble, body, grant)) {
       trouble->ends_grant = true;
       trouble->message = trouble->cause + ": get a new refresh token from the issuer";

@@ -15,8 +15,12 @@ Error lack_of_successor(const RefreshState& state, const Rules& rules) {
 
 std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules) {
   const std::string advice =
-      fmt::format("get one from the issuer, and pipe it into `wxtoken authorize {} -`", rules.app);
-  if (state.grant == 0) return Error(Exit::refused, fmt::format("no refresh token is known: {}", advice));
+      fmt::format("get a new one from the issuer, and pipe it into `wxtoken authorize {} -`", rules.app);
+  if (state.grant == 0) {
+    return Error(Exit::refused, fmt::format("no refresh token is known: if Redis has lost it, run `wxtoken refresh` on "
+                                            "each host that has the secret; otherwise {}",
+                                            advice));
+  }
   if (state.refusal.empty()) return std::nullopt;
   if (state.can_undo) {
     return Error(Exit::refused, fmt::format("{}, so the refresh token from `authorize` is wrong: {}, or go back to the "
@@ -24,6 +28,12 @@ std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules
                                             state.refusal, advice, rules.app));
   }
   return Error(Exit::refused, fmt::format("{}, so it needs a new refresh token: {}", state.refusal, advice));
+}
+
+bool can_ask_again(const RefreshState& state, const Rules& rules, StoreTime now) {
+  // A use in the future means that the clock was set back, and nobody knows how long ago it was.
+  return state.used_at != StoreTime{} && state.used_at <= now &&
+         now + rules.request_timeout < state.used_at + rules.retry_within;
 }
 
 std::optional<Hold> hold_on(const RefreshState& state, const Record& record, const Rules& rules,
@@ -39,9 +49,7 @@ std::optional<Hold> hold_on(const RefreshState& state, const Record& record, con
                 state.held_until);
   }
   if (state.is_missing) return Hold{lack_of_successor(state, rules)};
-  if (state.used_at == StoreTime{}) return std::nullopt;
-  // A use in the future means that the clock was set back, and nobody knows how long ago it was.
-  if (state.used_at <= now && now + rules.request_timeout < state.used_at + rules.retry_within) return std::nullopt;
+  if (state.used_at == StoreTime{} || can_ask_again(state, rules, now)) return std::nullopt;
   if (now < state.awaited_until)
     return wait("another process has sent the refresh token, and waits for the reply", state.awaited_until);
   // Once the access token is of no more use, there is nothing left to lose.

@@ -13,6 +13,9 @@ Error lack_of_successor(const RefreshState& state, const Rules& rules);
 // The error of a grant that only `wxtoken authorize` can mend.
 std::optional<Error> lack_of_grant(const RefreshState& state, const Rules& rules);
 
+// Whether it was sent, no reply is known, and the issuer would still accept it again.
+bool can_ask_again(const RefreshState& state, const Rules& rules, StoreTime now);
+
 // Why the refresh token may not be sent now.
 struct Hold {
   Error error;

@@ -4,6 +4,7 @@
 
 #include "rules/budget.hpp"
 #include "rules/check.hpp"
+#include "rules/hold.hpp"
 #include "rules/life.hpp"
 
 namespace wxtoken::rules {
@@ -90,6 +91,8 @@ std::optional<Need> need_of_tick(const Record& record, const Rules& rules, const
     need = restored;
   } else if (record.asked_at < request.since && (now >= due_at(record, rules) || (request.eager && same))) {
     need = Need{same ? "re-ask" : "due"};
+  } else if (record.asked_at < request.since && can_ask_again(record.refresh, rules, now)) {
+    need = Need{"lost-reply"};  // by the time that the token is due, the issuer may take that for a second use
   }
   if (need && request.eager) need->heed_from = request.since;
   return need;

@@ -229,6 +229,32 @@ TEST_CASE("inside retry_within a lost reply is asked for again at once") {
   });
 }
 
+TEST_CASE("inside retry_within a tick asks again for the reply that --force lost, although the token is not due") {
+  FakeGrants issuer({.forgives = true});
+  const RedisServer redis;
+  const Strings config{redis.config(), http_config("1s"), issuer.app() + setting("retry_within", "30m")};
+  const Host admin("admin", config);
+  const Host cron("cron", config);
+  const std::string first = issuer.authorize(admin);
+  const std::string old_token = admin.token();
+  SUBCASE("on the way") {
+    for (int i = 0; i < 3; ++i) issuer.edit_next_reply(lose);
+    REQUIRE(admin.run({"refresh", "--force"}) == fails(69));
+  }
+  SUBCASE("with its process") {
+    Process force = start_renewal(issuer, admin, {"refresh", "--force"});
+    force.kill();
+    issuer.release();
+  }
+
+  wait_for("the new token", [&] { return cron.run({"refresh"}).status == 0 && cron.token() != old_token; });
+
+  const int uses = issuer.uses();
+  CHECK(cron.run({"refresh"}) == succeeds_silently());
+  CHECK(issuer.uses() == uses);
+  CHECK(issuer.grant_of(cron.token()) == first);
+}
+
 TEST_CASE("retry_within counts from the first use") {
   FakeGrants issuer({.forgives = true});
   const Host host("cron", {http_config("1s"), issuer.app() + always_due + setting("retry_within", "3s")});
@@ -242,6 +268,21 @@ TEST_CASE("retry_within counts from the first use") {
   CHECK(host.run({"refresh", "--now"}) == fails(69, {"was lost"}));
 
   CHECK(issuer.uses() == uses);
+}
+
+TEST_CASE("a request that is redirected or not found has spent nothing, but one that timed out on the way may have") {
+  FakeGrants issuer;
+  const Host host("cron", {http_config("1s"), issuer.app() + always_due});
+  issuer.authorize(host);
+  (void)host.token();
+
+  for (const int status : {302, 404}) {
+    for (int i = 0; i < 3; ++i) issuer.answer_next_with({"<html></html>", status});
+    CHECK(host.run({"refresh"}) == fails(69, {"HTTP " + std::to_string(status)}));
+    CHECK(host.run({"refresh", "--now"}) == succeeds_silently());
+  }
+  issuer.answer_next_with({"<html></html>", 408});
+  CHECK(host.run({"refresh"}) == fails(69, {"was lost"}));
 }
 
 TEST_CASE("a request that could not connect has spent nothing") {

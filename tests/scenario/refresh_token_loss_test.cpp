@@ -6,6 +6,14 @@
 namespace wxtoken::test {
 namespace {
 
+TEST_CASE_FIXTURE(TwoHosts, "after a flush, status and doctor send the reader to refresh before a new login") {
+  redis.command({"FLUSHALL"});
+
+  for (const char* command : {"status", "doctor"}) {
+    CHECK(a.run({command}).out == containing("if Redis has lost it"));
+  }
+}
+
 TEST_CASE_FIXTURE(TwoHosts, "when Redis loses the refresh token, a host with an old one waits for the newest") {
   redis.command({"SAVE"});
   REQUIRE(b.run({"refresh"}) == succeeds_silently());
