@@ -16,8 +16,10 @@ void check_platform(Checks& checks, host::Connections& connections, const config
   };
   const issuer::PushSecrets& push = *app.account.push;
   if (push.token.named() || push.aes_key.named()) {
-    const auto error = error_from([&] { platform::load_push_keys(app.account); });
+    std::optional<Error> old_key_error;
+    const auto error = error_from([&] { platform::load_push_keys(app.account, old_key_error); });
     add(error ? failed : ok, error ? error->what() : "this host has the keys to read pushes");
+    if (old_key_error) add(failed, old_key_error->what());
   }
   const std::optional<platform::Warning> problem = platform::warning_of(connections, app);
   add(problem ? warning : ok, problem ? problem->problem : "pushes are arriving");

@@ -57,7 +57,7 @@ constexpr auto wechat = std::to_array<KnownError>({
     {"89507", caller, "says that an administrator refused this host for an hour", allow_ip, 1h},
 });
 
-constexpr std::string_view fix_pushes = "check that WeChat's pushes reach /push/APP, then run `wxtoken refresh --now`";
+constexpr std::string_view fix_pushes = "check that WeChat's pushes reach wxtoken, then run `wxtoken refresh --now`";
 constexpr std::string_view authorize_again = "ask the merchant to authorise the platform again";
 
 // These come before WeChat's other codes.

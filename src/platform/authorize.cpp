@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "issuer/platform.hpp"
 #include "net/url.hpp"
@@ -14,6 +16,10 @@ namespace wxtoken::platform {
 namespace {
 
 constexpr Millis between_looks = 100ms;
+// Anyone can open the redirect, and as often as they like.
+constexpr std::int64_t attempts_without_backoff = 3;
+constexpr std::ptrdiff_t max_unproven_codes = 50;
+constexpr Millis unproven_codes_count_for = 10min;
 
 Error kept_for_later(const Error& error) {
   return {error.code(), fmt::format("{} (the code is stored, and `wxtoken refresh` tries it again)", error.what())};
@@ -32,12 +38,26 @@ Secret code_in(const Secret& input) {
   throw Error(Exit::usage, "stdin holds no code: pipe in the redirect's `auth_code`, or its whole URL");
 }
 
+// Returns the code as it is stored. One that is new is refused if too many others have named no merchant.
+Code admit(const Registry& registry, const Code& code) {
+  const Inbox inbox = registry.inbox().read();
+  const auto is_unproven = [&](const Code& other) {
+    return other.merchant.empty() && code.made.seen < other.made.seen + unproven_codes_count_for;
+  };
+  if (inbox.code(code.id).id.empty() && std::ranges::count_if(inbox.codes, is_unproven) >= max_unproven_codes) {
+    throw Error(Exit::unavailable,
+                fmt::format("{} codes in {} have added no merchant, so this one is not stored: a real code also comes "
+                            "by push; find out who sends the others",
+                            max_unproven_codes, format_duration(unproven_codes_count_for)));
+  }
+  return registry.inbox().add({.codes = {code}}).code(code.id);
+}
+
 // The same code also comes by push, so a tick may be exchanging it, or have done so.
 std::string exchange_now(host::Connections& connections, const Registry& registry, const Code& code) {
   const LocalTime deadline = connections.system().now() + 2 * connections.config().http.timeout;
   Calls calls(connections, registry.app());
-  for (Code stored = registry.inbox().add({.codes = {code}}).code(code.id);;
-       stored = registry.inbox().read().code(code.id)) {
+  for (Code stored = admit(registry, code);; stored = registry.inbox().read().code(code.id)) {
     if (stored.exchanged) return stored.merchant;
     if (stored.value.empty()) {
       throw Error(Exit::refused, "this code was tried before, and is of no use: ask the merchant to authorise again");
@@ -45,12 +65,16 @@ std::string exchange_now(host::Connections& connections, const Registry& registr
     if (connections.system().now() > deadline) {
       throw kept_for_later({Exit::unavailable, "another process has begun to exchange this code"});
     }
-    if (!is_due(stored, /*eager=*/true, wall_clock())) {
+    const bool eager = stored.attempts < attempts_without_backoff;
+    if (!is_due(stored, eager, wall_clock())) {
+      if (stored.failures == stored.attempts) {
+        throw kept_for_later({Exit::unavailable, fmt::format("this code has failed {} times", stored.failures)});
+      }
       connections.system().sleep(between_looks);
       continue;
     }
     std::optional<CodeFailure> failure;
-    if (const auto error = error_from([&] { failure = exchange(registry, calls, code.id, /*eager=*/true); })) {
+    if (const auto error = error_from([&] { failure = exchange(registry, calls, code.id, eager); })) {
       throw kept_for_later(*error);
     }
     if (failure) throw failure->is_final ? failure->error : kept_for_later(failure->error);
@@ -84,12 +108,17 @@ std::string authorize(host::Connections& connections, const config::App& app, co
   try {
     appid = exchange_now(connections, Registry(connections, config, app, Registry::Reach::shared), news);
   } catch (const Outage& outage) {
-    Registry(connections, config, app, Registry::Reach::this_host).inbox().add({.codes = {news}});
+    admit(Registry(connections, config, app, Registry::Reach::this_host), news);
     throw kept_for_later(outage);
   }
-  // If this fails, the merchant is stored all the same, and the next tick fetches its token.
-  const token::CredentialPtr token = merchant_of(config, app, token_of(config, app), {.appid = appid});
-  best_effort([&] { token::Source(connections, *token).run({rules::Purpose::tick}); });
+  // If this fails, the merchant is stored all the same, and the next tick fetches its token and its tickets.
+  token::Catalog catalog;
+  add_with_tickets(catalog, config, app, merchant_of(config, app, token_of(config, app), {.appid = appid}));
+  best_effort([&] {
+    for (const token::CredentialPtr& credential : catalog) {
+      if (token::Source(connections, *credential).run({rules::Purpose::tick}).error) return;
+    }
+  });
   return appid;
 }
 

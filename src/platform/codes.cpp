@@ -90,7 +90,8 @@ std::vector<Code> due_codes(const Registry& registry, const Roster& roster, bool
 
 bool has_waiting_code(const Registry& registry, const Merchant& merchant) {
   std::vector<Code> codes;
-  best_effort([&] { codes = registry.inbox().read_file().codes; });
+  const bool may_read_store = registry.app().account.secret.named();
+  best_effort([&] { codes = (may_read_store ? registry.inbox().read() : registry.inbox().read_file()).codes; });
   return std::ranges::any_of(codes, [&](const Code& code) {
     return code.merchant == merchant.appid && !code.value.empty() && code.made > merchant.left;
   });

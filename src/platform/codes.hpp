@@ -16,7 +16,7 @@ bool is_due(const Code& code, bool eager, StoreTime now);
 // exchange replaces a token that other hosts may be using.
 std::vector<Code> due_codes(const Registry& registry, const Roster& roster, bool eager);
 
-// Whether this host's disk has a code that will add the merchant, or bring it back.
+// Whether a code will add the merchant, or bring it back. A host without the secret goes by its disk alone.
 bool has_waiting_code(const Registry& registry, const Merchant& merchant);
 
 struct CodeFailure {

@@ -109,8 +109,13 @@ class Intake {
 Receipt receive(const config::Config& config, const config::App& app, const Log& log, const Push& push) {
   if (!app.account.merchants || !app.merchants.empty()) return {refused, "the app is not a platform"};
   try {
-    const auto reading = read_push(push, app.account.provider->platform->push, load_push_keys(app.account));
-    if (const auto* forgery = std::get_if<Forgery>(&reading)) return {refused, std::string(forgery->reason)};
+    std::optional<Error> old_key_error;
+    const auto reading =
+        read_push(push, app.account.provider->platform->push, load_push_keys(app.account, old_key_error));
+    if (const auto* forgery = std::get_if<Forgery>(&reading)) {
+      return {refused,
+              std::string(forgery->reason) + (old_key_error ? fmt::format("; also, {}", old_key_error->what()) : "")};
+    }
     const auto& event = std::get<Event>(reading);
     if (event.kind == Event::Kind::other) return {accepted, "another kind of event, which is ignored"};
     return Intake(config, app, log, event).run();
@@ -119,13 +124,15 @@ Receipt receive(const config::Config& config, const config::App& app, const Log&
   }
 }
 
-PushKeys load_push_keys(const issuer::Account& account) {
+PushKeys load_push_keys(const issuer::Account& account, std::optional<Error>& old_key_error) {
   const issuer::PushSecrets& secrets = *account.push;
   if (!secrets.token.named() || !secrets.aes_key.named()) {
     throw Error(Exit::config, "this host cannot read pushes: give the app `push_token_file` and `aes_key_file`");
   }
   PushKeys keys{secrets.token.load(), {load_aes_key(secrets.aes_key, "aes_key")}, account.appid};
-  if (secrets.old_aes_key.named()) keys.aes_keys.push_back(load_aes_key(secrets.old_aes_key, "old_aes_key"));
+  old_key_error = error_from([&] {
+    if (secrets.old_aes_key.named()) keys.aes_keys.push_back(load_aes_key(secrets.old_aes_key, "old_aes_key"));
+  });
   return keys;
 }
 

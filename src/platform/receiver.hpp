@@ -20,7 +20,8 @@ struct Receipt {
 // answer within 3 s, and throws no Error. The caller must have no other thread.
 Receipt receive(const config::Config& config, const config::App& app, const Log& log, const Push& push);
 
-// Throws Exit::config if one is not named, cannot be loaded or is malformed.
-PushKeys load_push_keys(const issuer::Account& account);
+// Throws Exit::config if one is not named, cannot be loaded or is malformed. Only the old key can be done without, so
+// its failure goes to `old_key_error`.
+PushKeys load_push_keys(const issuer::Account& account, std::optional<Error>& old_key_error);
 
 }  // namespace wxtoken::platform

@@ -60,7 +60,8 @@ class Upkeep {
   void look_for_news(token::Catalog& catalog) {
     if (renews_ && !held_.empty()) load();  // the failed fetches may have brought news
     if (renews_ || (only_receives_pushes(app_) && !is_in_step_)) ask_where_possible();
-    if (renews_) add_changed(catalog);
+    // Without the store, no merchant's token can be fetched.
+    if (renews_ && is_in_step_) add_changed(catalog);
     reporting([&] { clear_away(); });
   }
 

@@ -111,7 +111,7 @@ TEST_CASE("a code is exchanged during an outage that could outlast it, but not a
   CHECK(fleet.cron.run({"authorize", "platform", "-"}, {.input = fleet.wechat.latest_code()}) ==
         fails(69, {"Redis", "the code is stored"}));
 
-  CHECK(fleet.cron.run({"refresh"}) == exits(69));
+  CHECK(fleet.cron.run({"refresh"}) == fails(69, {"Redis"}));
   CHECK(fleet.issuer.count(Call::code) == 1);
   CHECK(fleet.serves("wxknown"));
   CHECK(fleet.web.run({"status"}).out == containing("1 merchant"));

@@ -115,6 +115,17 @@ TEST_CASE("while the key is being changed, both keys work") {
   CHECK(deliver(fleet.cron, with_old_key).status == 403);
 }
 
+TEST_CASE("an old key whose file is gone stops no push that has the current one") {
+  PlatformFleet fleet;
+  fleet.cron.configure({fleet.redis.config(), fleet.wechat.app() + setting("old_aes_key_file", "gone.key")});
+
+  push(fleet.cron, fleet.wechat.new_ticket());
+
+  const SignedPush with_another = sign_push(fleet.wechat.new_ticket(), {.key = std::string(43, 'C')});
+  CHECK(run_cgi(fleet.cron, push_request(with_another)).err == containing("gone.key"));
+  CHECK(fleet.cron.run({"doctor"}).out == containing("gone.key"));
+}
+
 TEST_CASE("a key of the wrong shape is the host's fault, and doctor names it") {
   PlatformFleet fleet;
   fleet.cron.configure({fleet.redis.config(), replaced(fleet.wechat.app(), aes_key, "short")});

@@ -159,6 +159,55 @@ TEST_CASE("authorize exchanges a code from stdin once, although it also comes by
   CHECK(fleet.issuer.count(Call::merchant_token) == 1);
 }
 
+TEST_CASE("authorize fetches the new merchant's tickets too, so status stays ok") {
+  PlatformFleet fleet({}, with_jsapi);
+  fleet.start_with({});
+  fleet.wechat.authorize("wxa");
+
+  REQUIRE(fleet.cron.run({"authorize", "platform", "-"}, {.input = fleet.wechat.latest_code()}) == exits(0));
+
+  CHECK(fleet.cron.run({"status"}) == exits(0));
+}
+
+TEST_CASE("a browser that reloads the redirect does not get past the backoff of its code") {
+  PlatformFleet fleet;
+  fleet.start_with({});
+  fleet.wechat.authorize("wxa");
+  fleet.issuer.fail(Call::code, wechat_error(-1));
+
+  for (int reload = 0; reload < 6; ++reload) {
+    CHECK(fleet.cron.run({"authorize", "platform", "-"}, {.input = fleet.wechat.latest_code()}) ==
+          fails(69, {"the code is stored"}));
+  }
+
+  CHECK(fleet.issuer.count(Call::code) == 3);
+}
+
+TEST_CASE("a flood of false codes is cut off, and a code that has come by push still gets through") {
+  PlatformFleet fleet;
+  fleet.start_with({});
+  const auto authorize = [&](const std::string& code) {
+    return fleet.cron.run({"authorize", "platform", "-"}, {.input = code});
+  };
+  for (int i = 0; i < 50; ++i) REQUIRE(authorize("false" + std::to_string(i)) == fails(77));
+
+  CHECK(authorize("one-more") == fails(69, {"50 codes", "not stored"}));
+  CHECK(fleet.issuer.count(Call::code) == 50);
+  CHECK(fleet.redis.dump() != containing("one-more"));
+  push(fleet.cron, fleet.wechat.authorize("wxa"));
+  CHECK(authorize(fleet.wechat.latest_code()) == prints("platform/wxa"));
+}
+
+TEST_CASE("a merchant whose return was pushed to another host is not told to authorise again") {
+  PlatformFleet fleet;
+  const Host gateway("gateway", {fleet.redis.config(), fleet.wechat.gateway_app()});
+  fleet.start_with({"wxa"});
+  push(fleet.cron, fleet.wechat.leave("wxa", 5s));
+  push(gateway, fleet.wechat.authorize("wxa"));
+
+  CHECK(fleet.cron.run({"get", "platform/wxa"}) == fails(64, {"it has authorised the platform"}));
+}
+
 TEST_CASE("authorize finds the code in what the redirect brings") {
   PlatformFleet fleet;
   int serial = 0;
