@@ -2,59 +2,37 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 #include "base/text.hpp"
 
 namespace wxtoken::net {
-namespace {
 
-constexpr std::size_t none = std::string_view::npos;
-
-// As `text.find(piece, from)`, which is several times slower.
-std::size_t search(std::string_view text, std::string_view piece, std::size_t from) {
-  const std::string_view rest = text.substr(std::min(from, text.size()));
-  const auto* match = static_cast<const char*>(::memmem(rest.data(), rest.size(), piece.data(), piece.size()));
-  return match == nullptr || rest.empty() ? none : static_cast<std::size_t>(match - text.data());
-}
-
-}  // namespace
-
-// The lines are joined in place, because a second buffer of this size would cost more than all searches.
 Bundle::Bundle(std::string pem) : text_(std::move(pem)) {
-  const std::string_view all = text_;
-  std::size_t size = 0;
-  bool after_mark = false;
-  for (std::size_t start = 0, end = 0; start < all.size(); start = end + 1) {
-    end = std::min(all.find('\n', start), all.size());
-    const std::string_view line = trim(all.substr(start, end - start));
-    const bool is_mark = line.ends_with("-----");
-    if (size > 0 && (is_mark || after_mark)) text_[size++] = '\n';
-    std::memmove(&text_[size], line.data(), line.size());
-    size += line.size();
-    after_mark = is_mark;
+  joined_.reserve(text_.size());
+  std::size_t block_start = 0;
+  for (std::size_t start = 0, end = 0; start < text_.size(); start = end) {
+    end = std::min(text_.find('\n', start), text_.size() - 1) + 1;
+    const std::string_view line = std::string_view(text_).substr(start, end - start);
+    joined_ += trim(line);
+    if (!contains(line, "-----END ")) continue;
+    blocks_.push_back({block_start, end - block_start, joined_.size()});
+    block_start = end;
   }
-  text_.resize(size);
 }
 
 std::vector<std::string_view> Bundle::blocks_with_any(const std::vector<std::string>& pieces) const {
-  const std::string_view text = text_;
-  std::set<std::size_t> starts;
-  for (const std::string& piece : pieces) {
-    for (std::size_t found = search(text, piece, 0); found != none;
-         found = search(text, piece, text.find('\n', found + 1))) {
-      starts.insert(text.rfind("-----BEGIN ", found));
-    }
+  std::vector<std::string_view> found;
+  std::size_t joined_start = 0;
+  for (const Block& block : blocks_) {
+    const auto is_inside = [&](const std::string& piece) {
+      // Several times as fast as std::string::find.
+      return ::memmem(&joined_[joined_start], block.joined_end - joined_start, piece.data(), piece.size()) != nullptr;
+    };
+    if (std::ranges::any_of(pieces, is_inside))
+      found.push_back(std::string_view(text_).substr(block.start, block.size));
+    joined_start = block.joined_end;
   }
-  starts.erase(none);
-
-  std::vector<std::string_view> blocks;
-  blocks.reserve(starts.size());
-  for (const std::size_t start : starts) {
-    const std::string_view rest = text.substr(start);
-    blocks.push_back(rest.substr(0, rest.find('\n', rest.find("-----END "))));
-  }
-  return blocks;
+  return found;
 }
 
 }  // namespace wxtoken::net

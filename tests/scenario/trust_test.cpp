@@ -68,6 +68,10 @@ TEST_CASE_FIXTURE(Machine, "an unknown CA or another name is refused, also after
     etc.write(debian_bundle, output_of({"openssl", "x509", "-addreject", "serverAuth", "-in", authority.ca_file()}));
     shown = authority.issue();
   }
+  SUBCASE("a CA that is commented out in the bundle") {
+    etc.write(debian_bundle, "#" + read_file(authority.ca_file()));
+    shown = authority.issue();
+  }
   SUBCASE("a CA of the system, where ca_file names another") {
     etc.add_hashed(authority.ca_file());
     shown = authority.issue();
