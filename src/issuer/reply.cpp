@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "issuer/lifetime.hpp"
@@ -42,6 +43,8 @@ KnownError unlisted(const Provider& provider, long status, std::string_view code
   constexpr std::string_view too_often = "says that we ask too often";
   if (status == 429 && provider.errors_are_listed) return {code, Fault::busy, too_often, retried, 30s};
   if (status == 429) return {code, Fault::account, too_often, retried};
+  // A gateway has given up on the reply, and the issuer may have done the work.
+  if (status == 408 || status == 499) return {code, Fault::busy, "failed", retried};
   const bool rejects_request = status == 400 || status == 401 || status == 403;
   if (!provider.errors_are_listed && code != "-1" && (rejects_request || (!code.empty() && status < 500))) {
     return {code, Fault::caller, "refused the request",
@@ -124,8 +127,8 @@ bool ends_grant(const Trouble& trouble, const Json& body, const Grant& grant) {
                                   std::ranges::count(grant.refresh_token_dead_codes, trouble.errcode) > 0);
 }
 
-// Whether the request was sent elsewhere or refused. With 408 and 499, a gateway has only given up on the reply.
-bool was_turned_away(long status) { return status >= 300 && status < 500 && status != 408 && status != 499; }
+// Whether the status shows that no token is issued at this URL. A 302 or a 303 can also follow the work.
+bool is_wrong_url(long status) { return std::ranges::count(std::array{301, 307, 308, 404, 405}, status) > 0; }
 
 }  // namespace
 
@@ -140,7 +143,7 @@ Fetched read_grant(const Exchange& exchange, const Grant& grant, StoreTime now) 
     if (has_code && may_be_success(exchange, body, grant)) trouble = suggest_ok_code(*trouble, exchange, body);
     trouble->refresh_token = refresh_token;
     // A doubt would stop all renewals until the access token has ended.
-    if (grant.consumes_input && was_turned_away(exchange.response.status)) trouble->nothing_issued = true;
+    if (grant.consumes_input && !has_code && is_wrong_url(exchange.response.status)) trouble->nothing_issued = true;
     if (ends_grant(*trouble, body, grant)) {
       trouble->ends_grant = true;
       trouble->message = trouble->cause + ": get a new refresh token from the issuer";

@@ -32,6 +32,18 @@ std::optional<Diagnosis> side_trouble(const token::Seen& seen) {
                                deaths, format_duration(seen.now() - seen.record.last_death_at))};
 }
 
+std::string lost_reply(const rules::Record& record, const rules::Rules& rules, StoreTime now) {
+  constexpr std::string_view lost = "the reply to the refresh token was lost";
+  if (can_ask_again(record.refresh, rules, now)) {
+    return fmt::format("{}, and it may be sent again for {} more: run `wxtoken refresh --now {}` once the issuer works",
+                       lost, format_duration(record.refresh.used_at + rules.retry_within - now), rules.app);
+  }
+  return fmt::format(
+      "{}, and the old one is tried again in {} at the latest: be ready to log in at the issuer, and to run `wxtoken "
+      "authorize {} -`",
+      lost, format_duration(record.expires_at - now), rules.app);
+}
+
 // What keeps the token from being renewed, whether or not it still works.
 std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_copy) {
   const token::Seen& seen = state.seen;
@@ -49,10 +61,7 @@ std::optional<Diagnosis> hindrance(const token::CredentialState& state, bool is_
   }
   if (record.refresh.used_at != StoreTime{} && seen.now() >= record.refresh.awaited_until &&
       serves(record, seen.now())) {
-    return warning(Part::issuer,
-                   fmt::format("the reply to the refresh token was lost, and the old one is tried again in {} at the "
-                               "latest: be ready to log in at the issuer, and to run `wxtoken authorize {} -`",
-                               format_duration(record.expires_at - seen.now()), rules.app));
+    return warning(Part::issuer, lost_reply(record, rules, seen.now()));
   }
   if (const rules::Failure* failure = latest_failure(record, seen.now())) {
     return warning(failure->part, "the last fetch failed");

@@ -240,6 +240,7 @@ TEST_CASE("inside retry_within a tick asks again for the reply that --force lost
   SUBCASE("on the way") {
     for (int i = 0; i < 3; ++i) issuer.edit_next_reply(lose);
     REQUIRE(admin.run({"refresh", "--force"}) == fails(69));
+    CHECK(admin.run({"status"}).out == containing("--now"));
   }
   SUBCASE("with its process") {
     Process force = start_renewal(issuer, admin, {"refresh", "--force"});
@@ -270,19 +271,24 @@ TEST_CASE("retry_within counts from the first use") {
   CHECK(issuer.uses() == uses);
 }
 
-TEST_CASE("a request that is redirected or not found has spent nothing, but one that timed out on the way may have") {
+TEST_CASE("a request to a URL that has moved or is not found has spent nothing, but after other errors it may have") {
   FakeGrants issuer;
   const Host host("cron", {http_config("1s"), issuer.app() + always_due});
   issuer.authorize(host);
   (void)host.token();
 
-  for (const int status : {302, 404}) {
+  for (const int status : {308, 404}) {
     for (int i = 0; i < 3; ++i) issuer.answer_next_with({"<html></html>", status});
     CHECK(host.run({"refresh"}) == fails(69, {"HTTP " + std::to_string(status)}));
     CHECK(host.run({"refresh", "--now"}) == succeeds_silently());
   }
-  issuer.answer_next_with({"<html></html>", 408});
+  HttpReply doubtful;
+  SUBCASE("a gateway's timeout") { doubtful = {R"({"error":"request_timeout"})", 408}; }
+  SUBCASE("the server's own fault") { doubtful = {R"({"error":"server_error"})", 400}; }
+  SUBCASE("a redirect that can follow the work") { doubtful = {"", 303}; }
+  issuer.edit_next_reply([&](HttpReply& reply) { reply = doubtful; });
   CHECK(host.run({"refresh"}) == fails(69, {"was lost"}));
+  CHECK(issuer.reuses() == 0);
 }
 
 TEST_CASE("a request that could not connect has spent nothing") {
