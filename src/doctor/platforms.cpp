@@ -4,6 +4,7 @@
 #include "platform/health.hpp"
 #include "platform/receiver.hpp"
 #include "platform/registry.hpp"
+#include "platform/xml.hpp"
 
 namespace wxtoken::doctor {
 namespace {
@@ -17,7 +18,10 @@ void check_platform(Checks& checks, host::Connections& connections, const config
   const issuer::PushSecrets& push = *app.account.push;
   if (push.token.named() || push.aes_key.named()) {
     std::optional<Error> old_key_error;
-    const auto error = error_from([&] { platform::load_push_keys(app.account, old_key_error); });
+    const auto error = error_from([&] {
+      platform::load_push_keys(app.account, old_key_error);
+      platform::xml_fields("");  // which loads its library
+    });
     add(error ? failed : ok, error ? error->what() : "this host has the keys to read pushes");
     if (old_key_error) add(failed, old_key_error->what());
   }

@@ -9,6 +9,7 @@
 #include "net/url.hpp"
 #include "platform/catalog.hpp"
 #include "platform/codes.hpp"
+#include "platform/health.hpp"
 #include "platform/push.hpp"
 #include "token/source.hpp"
 
@@ -44,13 +45,15 @@ Code admit(const Registry& registry, const Code& code) {
   const auto is_unproven = [&](const Code& other) {
     return other.merchant.empty() && code.made.seen < other.made.seen + unproven_codes_count_for;
   };
-  if (inbox.code(code.id).id.empty() && std::ranges::count_if(inbox.codes, is_unproven) >= max_unproven_codes) {
-    throw Error(Exit::unavailable,
-                fmt::format("{} codes in {} have added no merchant, so this one is not stored: a real code also comes "
-                            "by push; find out who sends the others",
-                            max_unproven_codes, format_duration(unproven_codes_count_for)));
+  if (!inbox.code(code.id).id.empty() || std::ranges::count_if(inbox.codes, is_unproven) < max_unproven_codes) {
+    return registry.inbox().add({.codes = {code}}).code(code.id);
   }
-  return registry.inbox().add({.codes = {code}}).code(code.id);
+  const Error flood(Exit::unavailable,
+                    fmt::format("{0} codes in the last {1} have added no merchant, so `authorize` has not stored the "
+                                "next: find out who sends false codes, and try a real one again in {1}",
+                                max_unproven_codes, format_duration(unproven_codes_count_for)));
+  note_failed_code(registry, "", flood);
+  throw Error(flood);
 }
 
 // The same code also comes by push, so a tick may be exchanging it, or have done so.

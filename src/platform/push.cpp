@@ -11,7 +11,7 @@ namespace wxtoken::platform {
 
 std::variant<Event, Forgery> read_push(const Push& push, const issuer::PushFormat& format, const PushKeys& keys) {
   const std::string encrypted = xml_fields(push.body)["Encrypt"];
-  if (encrypted.empty()) return Forgery{"the body is not an encrypted push"};
+  if (encrypted.empty()) return Forgery{"the body is not well-formed XML with an `Encrypt` field"};
   if (!is_signed(keys.token, push.timestamp, push.nonce, encrypted, push.signature)) {
     return Forgery{"the signature is wrong: if the push is real, correct `push_token`"};
   }
@@ -27,6 +27,7 @@ std::variant<Event, Forgery> read_push(const Push& push, const issuer::PushForma
 
 Event read_event(std::string_view xml, const issuer::PushFormat& format) {
   XmlFields fields = xml_fields(xml);
+  if (fields.empty()) return {Event::Kind::malformed};
   const std::string type = fields[format.type_in];
   const bool is_ticket = type == format.ticket_type;
   Event event{.at = time_from(parse_integer(fields[format.time_in])),

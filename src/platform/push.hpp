@@ -23,7 +23,7 @@ struct PushKeys {
 };
 
 struct Event {
-  enum class Kind { other, ticket, code, leave };
+  enum class Kind { other, malformed, ticket, code, leave };
 
   Kind kind = Kind::other;
   StoreTime at;          // on the issuer's clock; zero if the push does not say

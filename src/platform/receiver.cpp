@@ -118,6 +118,8 @@ Receipt receive(const config::Config& config, const config::App& app, const Log&
     }
     const auto& event = std::get<Event>(reading);
     if (event.kind == Event::Kind::other) return {accepted, "another kind of event, which is ignored"};
+    if (event.kind == Event::Kind::malformed)
+      return {accepted, "it is signed, but not well-formed XML, and is ignored"};
     return Intake(config, app, log, event).run();
   } catch (const Error& error) {
     return {unavailable, error.what()};
@@ -130,9 +132,11 @@ PushKeys load_push_keys(const issuer::Account& account, std::optional<Error>& ol
     throw Error(Exit::config, "this host cannot read pushes: give the app `push_token_file` and `aes_key_file`");
   }
   PushKeys keys{secrets.token.load(), {load_aes_key(secrets.aes_key, "aes_key")}, account.appid};
-  old_key_error = error_from([&] {
-    if (secrets.old_aes_key.named()) keys.aes_keys.push_back(load_aes_key(secrets.old_aes_key, "old_aes_key"));
-  });
+  if (!secrets.old_aes_key.named()) return keys;
+  if (const auto error =
+          error_from([&] { keys.aes_keys.push_back(load_aes_key(secrets.old_aes_key, "old_aes_key")); })) {
+    old_key_error = {error->code(), fmt::format("pushes that have the `old_aes_key` are refused: {}", error->what())};
+  }
   return keys;
 }
 

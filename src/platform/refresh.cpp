@@ -88,10 +88,12 @@ class Upkeep {
     return app_.merchants.empty() || std::ranges::count(app_.merchants, merchant.appid) > 0;
   }
 
-  void report(const Error& error, const std::string& merchant = "") const {
+  [[nodiscard]] Error named(const Error& error, const std::string& merchant) const {
     const std::string name = merchant.empty() ? app_.name : app_.name + "/" + merchant;
-    observer_.failed(Error(error.code(), name + ": " + error.what()));
+    return {error.code(), name + ": " + error.what()};
   }
+
+  void report(const Error& error, const std::string& merchant = "") const { observer_.failed(named(error, merchant)); }
 
   // The tick itself reports an outage.
   template <class Step>
@@ -204,7 +206,7 @@ class Upkeep {
     load();
     for (const CodeFailure& failure : failures) {
       if (roster_.find(failure.merchant).is_active()) continue;
-      report(failure.error, failure.merchant);
+      held_.emplace(failure.merchant, named(failure.error, failure.merchant));
       note_failed_code(registry, failure.merchant, failure.error);
     }
   }

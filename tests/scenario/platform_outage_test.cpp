@@ -125,6 +125,21 @@ TEST_CASE("a code is exchanged during an outage that could outlast it, but not a
   CHECK(fleet.issuer.count(Call::code) == 2);
 }
 
+TEST_CASE("a tick names only the first 20 of the false codes that an outage has left") {
+  PlatformFleet fleet;
+  fleet.start_with({});
+  fleet.redis.kill();
+  for (int i = 0; i < 30; ++i) {
+    REQUIRE(fleet.cron.run({"authorize", "platform", "-"}, {.input = "false" + std::to_string(i)}) == fails(69));
+  }
+  fleet.redis.restart();
+
+  const Strings errors = lines(fleet.cron.run({"refresh"}).err);
+
+  REQUIRE(errors.size() == 21);
+  CHECK(errors.back() == containing("10 more"));
+}
+
 TEST_CASE("a code is exchanged while Redis refuses writes") {
   PlatformFleet fleet;
   fleet.start_with({});

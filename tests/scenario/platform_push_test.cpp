@@ -97,6 +97,7 @@ TEST_CASE("other events, and events that name no proper merchant, get success an
   push(fleet.cron, event_xml("unauthorized", {{"AuthorizerAppid", "../wxa"}}));
   push(fleet.cron, event_xml("component_verify_ticket", {}));
   push(fleet.cron, "not XML");
+  CHECK(run_cgi(fleet.cron, push_request(sign_push("<xml><A>"))).err == containing("not well-formed XML"));
   CHECK(fleet.redis.dump() == stored);
 }
 

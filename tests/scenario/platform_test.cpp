@@ -194,6 +194,7 @@ TEST_CASE("a flood of false codes is cut off, and a code that has come by push s
   CHECK(authorize("one-more") == fails(69, {"50 codes", "not stored"}));
   CHECK(fleet.issuer.count(Call::code) == 50);
   CHECK(fleet.redis.dump() != containing("one-more"));
+  CHECK(fleet.web.run({"status"}) == exits(1));
   push(fleet.cron, fleet.wechat.authorize("wxa"));
   CHECK(authorize(fleet.wechat.latest_code()) == prints("platform/wxa"));
 }
