@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -17,6 +18,9 @@ using StoreTime = std::chrono::time_point<StoreClock, Millis>;
 // This host's monotonic clock, which also runs during a suspend. It times deadlines, and is never stored.
 struct LocalClock {};
 using LocalTime = std::chrono::time_point<LocalClock, Millis>;
+
+// The time that has surely passed. Two readings can differ by a millisecond although they were a moment apart.
+constexpr Millis at_least_between(LocalTime earlier, LocalTime later) { return std::max(later - earlier - 1ms, 0ms); }
 
 constexpr Millis max_duration = std::chrono::days{366};
 

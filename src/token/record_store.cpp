@@ -57,7 +57,7 @@ std::optional<store::Snapshot> RecordStore::read_with(const std::string& other_k
 }
 
 void RecordStore::adopt(const CredentialState& preloaded) {
-  const Millis age = system_.now() - preloaded.read_at;
+  const Millis age = at_least_between(preloaded.read_at, system_.now());
   seen_ = preloaded.seen;
   seen_.snapshot.now += age;
   seen_.snapshot.asked += age;

@@ -34,7 +34,7 @@ class RecordStore {
   // As of the last read or write.
   [[nodiscard]] const Seen& seen() const { return seen_; }
   // The store's clock, going by that. It errs early.
-  [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
+  [[nodiscard]] StoreTime now() const { return seen_.now() + at_least_between(seen_at_, system_.now()); }
   [[nodiscard]] bool was_read() const { return seen_.now() != StoreTime{}; }
   [[nodiscard]] bool is_adopted() const { return adopted_; }
   // Set if `seen` holds news which the store did not take.

@@ -29,7 +29,7 @@ class RequestLock {
   [[nodiscard]] const store::Seen<lock::Lease>& seen() const { return seen_; }
 
  private:
-  [[nodiscard]] StoreTime now() const { return seen_.now() + (system_.now() - seen_at_); }
+  [[nodiscard]] StoreTime now() const { return seen_.now() + at_least_between(seen_at_, system_.now()); }
 
   System& system_;
   RecordStore& records_;

@@ -50,6 +50,21 @@ TEST_CASE("no command fetches more than four times, each fetch is counted, and t
   CHECK(issuer.fetches() == 10);
 }
 
+// Only the static binary is that quick, and only now and then.
+TEST_CASE("a tick knows its own fetch, even one in the millisecond in which it began") {
+  constexpr int rounds = 200;
+  const FakeIssuer issuer;
+  const RedisServer redis;
+  const Host host("cron", {redis.config()});
+
+  for (int i = 0; i < rounds; ++i) {
+    host.configure({redis.config(), issuer.app({.appid = "wx" + std::to_string(i)})});
+    REQUIRE(host.run({"refresh", "--now"}) == succeeds_silently());
+  }
+
+  CHECK(issuer.fetches() == rounds);
+}
+
 TEST_CASE("a Redis that is full and evicts costs few fetches") {
   const FakeIssuer issuer;
   RedisServer redis;

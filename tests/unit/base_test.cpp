@@ -30,6 +30,18 @@ TEST_CASE("durations and times are shown for people") {
   CHECK(rfc3339(StoreTime{1'709'251'199'999ms}) == "2024-02-29T23:59:59Z");
 }
 
+TEST_CASE("the time between two readings of the clock is never overstated, and is short by less than 2 ms") {
+  using std::chrono::microseconds;
+  const auto reading = [](microseconds time) { return LocalTime{std::chrono::floor<Millis>(time)}; };
+  for (microseconds start = 0us; start < 1ms; start += 250us) {
+    for (microseconds passed = 0us; passed < 4ms; passed += 250us) {
+      const Millis counted = at_least_between(reading(start), reading(start + passed));
+      CHECK(counted <= passed);
+      CHECK(counted > passed - 2ms);
+    }
+  }
+}
+
 TEST_CASE("outside text keeps its Chinese and loses all that could steer a terminal") {
   CHECK(printable("商城 ok") == "商城 ok");
   CHECK(printable("a\x1b[2J\n") == R"(a\x1b[2J\x0a)");
