@@ -58,6 +58,7 @@ void read_pieces(int fd, std::string_view name, std::size_t limit, Exit code, st
 
 std::string read_all(int fd, std::string_view name, std::size_t limit, Exit code, std::optional<LocalTime> deadline) {
   std::string content;
+  content.reserve(std::min(regular_file_size(fd), limit));
   read_pieces(fd, name, limit, code, deadline, [&](std::string_view piece) { content += piece; });
   return content;
 }
