@@ -1,6 +1,7 @@
 // TLS to Redis and HTTPS. "The system's certificates" are this machine's and a test CA, in a private /etc.
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "bench.hpp"
 #include "support/private_system.hpp"
@@ -25,6 +26,15 @@ void print_cost(const std::string& title, const Strings& command) {
               std::stod(figures.at(2)) * 1024 / 1e6);
 }
 
+// The peers read OpenSSL's config, which may prefer a slow curve, and wxtoken does not. This takes that advantage away.
+std::function<void()> without_openssl_config(std::function<void()> peer) {
+  return [peer = std::move(peer)] {
+    ::setenv("OPENSSL_CONF", "/dev/null", /*replace=*/1);
+    peer();
+    ::unsetenv("OPENSSL_CONF");
+  };
+}
+
 void bench_tls() {
   SystemAuthority system;
   CertificateAuthority& authority = system.authority;
@@ -35,16 +45,20 @@ void bench_tls() {
   const auto race_get = [&](const std::string& title, const std::string& config, const Strings& peer_options) {
     const Host host("web", {config, issuer.app()});
     secure.command({"SET", plain_key, host.token()});
+    const auto peer = commands({redis_cli(secure, concat(peer_options, {"--tls", "GET", plain_key}))});
     race("`get` over TLS, " + title, 200,
          {{"`wxtoken get`", wxtoken(host, {"get"})},
-          {"`redis-cli`", commands({redis_cli(secure, concat(peer_options, {"--tls", "GET", plain_key}))})}});
+          {"`redis-cli`", peer},
+          {"`redis-cli`, with no OpenSSL config", without_openssl_config(peer)}});
   };
   const auto race_api = [&](const std::string& title) {
     const Host host("web", {plain.config(), issuer.app()});
     const std::string path = "/cgi-bin/get_api_domain_ip";
+    const auto peer = commands({{"curl", "-fsS", issuer.url() + path + "?access_token=" + host.token()}});
     race("`api` over HTTPS, " + title, 100,
          {{"`wxtoken api`", wxtoken(host, {"api", path})},
-          {"`curl`", commands({{"curl", "-fsS", issuer.url() + path + "?access_token=" + host.token()}})}});
+          {"`curl`", peer},
+          {"`curl`, with no OpenSSL config", without_openssl_config(peer)}});
   };
 
   race_get("with `ca_file`", secure.config(), {"--cacert", authority.ca_file()});
