@@ -46,8 +46,9 @@ bool is_abandoned(const std::string& pending_file) {
 Snapshot FileStore::read(const std::string& key) { return read_file(file_name(key), key); }
 
 Snapshot FileStore::read_file(const std::string& name, const std::string& key) const {
-  const LocalTime asked = real_system().now();
   const auto bytes = directory_.read(name);
+  // The two clocks are read together, so that a slow disk does not pass for an offset between them.
+  const LocalTime asked = real_system().now();
   Snapshot snapshot{.now = wall_clock(), .asked = asked};
   auto file = bytes ? StateFile::decode(*bytes) : std::nullopt;
   if (bytes && (!file || file->key != key)) {

@@ -9,7 +9,10 @@ using rules::clock_tolerance;
 using rules::Record;
 using Key = store::RecordKey<Record>;
 
-// The local clock less the shared one. The copy was read first, so this errs toward early deadlines.
+// Each of the four times that make an offset is rounded down, which can add up to this much.
+constexpr Millis offset_rounding = 2ms;
+
+// The local clock less the shared one. But for that rounding, it errs toward early deadlines.
 Millis offset_between(const store::Snapshot& shared, const store::Snapshot& local) {
   return local.now + (shared.asked - local.asked) - shared.now;
 }
@@ -97,7 +100,7 @@ Record LocalCopy::copy_of(const Seen& shared) const {
       rules.refetch == rules::Refetch::replaces ? unwatched(shared.record, rules, shared.now()) : shared.record;
   copy.copied_at = shared.now();
   copy.copy_of = digest_of(shared.snapshot);
-  copy.copy_offset = offset_between(shared.snapshot, own_.snapshot);
+  copy.copy_offset = offset_between(shared.snapshot, own_.snapshot) - offset_rounding;
   return shifted(copy, copy.copy_offset);
 }
 
